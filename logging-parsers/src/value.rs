@@ -1,0 +1,154 @@
+//! JSON as Python writes it: with `NaN`, `Infinity` and integers of any size.
+
+use std::fmt;
+
+use jiter::{Jiter, JsonValue};
+
+/// A logged value.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Value {
+    /// `null`.
+    Null,
+    /// `true` or `false`.
+    Bool(bool),
+    /// A number without a fraction or exponent. One that does not fit is a [`Value::Float`].
+    Int(i128),
+    /// Any other number, which need not be finite.
+    Float(f64),
+    /// A string. Invalid UTF-8 is replaced.
+    Text(String),
+    /// An array.
+    List(Vec<Value>),
+    /// An object's members, in order.
+    Map(Vec<(String, Value)>),
+}
+
+impl Value {
+    /// The number, if this is one.
+    pub fn as_number(&self) -> Option<f64> {
+        match self {
+            Self::Int(number) => Some(*number as f64),
+            Self::Float(number) => Some(*number),
+            _ => None,
+        }
+    }
+
+    /// The number, also if it was logged as a string.
+    pub fn to_number(&self) -> Option<f64> {
+        self.as_number().or_else(|| self.as_text()?.trim().parse().ok())
+    }
+
+    /// The string, if this is one.
+    pub fn as_text(&self) -> Option<&str> {
+        match self {
+            Self::Text(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// An object's member. The last one counts if a name is repeated.
+    pub fn get(&self, name: &str) -> Option<&Value> {
+        match self {
+            Self::Map(members) => members.iter().rfind(|(key, _)| key == name).map(|(_, value)| value),
+            _ => None,
+        }
+    }
+
+    fn from_json(json: &JsonValue<'_>) -> Self {
+        match json {
+            JsonValue::Null => Self::Null,
+            JsonValue::Bool(flag) => Self::Bool(*flag),
+            JsonValue::Int(number) => Self::Int((*number).into()),
+            JsonValue::BigInt(number) => i128::try_from(number)
+                .map_or_else(|_| Self::Float(number.to_string().parse().unwrap_or(f64::NAN)), Self::Int),
+            JsonValue::Float(number) => Self::Float(*number),
+            JsonValue::Str(text) => Self::Text(text.to_string()),
+            JsonValue::Array(items) => Self::List(items.iter().map(Self::from_json).collect()),
+            JsonValue::Object(members) => {
+                Self::Map(members.iter().map(|(key, value)| (key.to_string(), Self::from_json(value))).collect())
+            }
+        }
+    }
+}
+
+/// Writes the value in JSON's notation, for people to read.
+impl fmt::Display for Value {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let comma = |index| if index == 0 { "" } else { ", " };
+        match self {
+            Self::Null => out.write_str("null"),
+            Self::Bool(flag) => write!(out, "{flag}"),
+            Self::Int(number) => write!(out, "{number}"),
+            Self::Float(number) => write!(out, "{number:?}"),
+            Self::Text(text) => write!(out, "{text:?}"),
+            Self::List(items) => {
+                out.write_str("[")?;
+                for (index, item) in items.iter().enumerate() {
+                    write!(out, "{}{item}", comma(index))?;
+                }
+                out.write_str("]")
+            }
+            Self::Map(members) => {
+                out.write_str("{")?;
+                for (index, (key, value)) in members.iter().enumerate() {
+                    write!(out, "{}{key:?}: {value}", comma(index))?;
+                }
+                out.write_str("}")
+            }
+        }
+    }
+}
+
+/// The text of a JSON value, left unparsed until someone needs it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct RawValue<'a>(&'a [u8]);
+
+impl<'a> RawValue<'a> {
+    /// Wraps text that [`RawValue::as_bytes`] gave.
+    pub fn new(json: &'a [u8]) -> Self {
+        Self(json)
+    }
+
+    /// The value as it was logged.
+    pub fn as_bytes(self) -> &'a [u8] {
+        self.0
+    }
+
+    /// Parses the value. Text that is not JSON comes back as a [`Value::Text`].
+    pub fn parse(self) -> Value {
+        if let Ok(json) = JsonValue::parse(self.0, true) {
+            return Value::from_json(&json);
+        }
+        let text = String::from_utf8_lossy(self.0);
+        match JsonValue::parse(text.as_bytes(), true) {
+            Ok(json) => Value::from_json(&json),
+            Err(_) => Value::Text(text.to_string()),
+        }
+    }
+
+    /// An object's member, without parsing the others. The last one counts if a name is repeated.
+    pub fn get(self, name: &str) -> Option<RawValue<'a>> {
+        let mut json = Jiter::new(self.0).with_allow_inf_nan();
+        let mut found = None;
+        let mut wanted = json.next_object_bytes().ok()?? == name.as_bytes();
+        loop {
+            let member = Self::next(&mut json).ok()?;
+            if wanted {
+                found = Some(member);
+            }
+            match json.next_key_bytes().ok()? {
+                Some(key) => wanted = key == name.as_bytes(),
+                None => return found,
+            }
+        }
+    }
+
+    /// Validates the next value and steps over it.
+    pub(crate) fn next(json: &mut Jiter<'a>) -> Result<Self, jiter::JiterError> {
+        let kind = json.peek()?;
+        let start = json.current_index();
+        json.known_skip(kind)?;
+        Ok(Self(json.slice_to_current(start)))
+    }
+}
