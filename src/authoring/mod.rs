@@ -1,0 +1,4 @@
+//! Writing and validating RCP files.
+
+pub mod canonical;
+pub mod import;

@@ -1,0 +1,157 @@
+//! What sets one benchmark apart from another.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Formula, Rounds, Version};
+
+/// The log key that formulas call the batch size.
+pub const BATCH_SIZE_KEY: &str = "global_batch_size";
+
+/// What a benchmark's convergence points count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Unit {
+    Epochs,
+    Samples,
+    Steps,
+    Tokens,
+}
+
+impl fmt::Display for Unit {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(match self {
+            Self::Epochs => "epochs",
+            Self::Samples => "samples",
+            Self::Steps => "steps",
+            Self::Tokens => "tokens",
+        })
+    }
+}
+
+/// A bound that one of several separately logged metrics must meet.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Goal {
+    AtMost(f64),
+    AtLeast(f64),
+}
+
+impl Goal {
+    pub fn is_met(self, value: f64) -> bool {
+        match self {
+            Self::AtMost(bound) => value <= bound,
+            Self::AtLeast(bound) => value >= bound,
+        }
+    }
+}
+
+/// A benchmark as it is in one round. `benchmarks.toml` explains the fields.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Benchmark {
+    #[serde(skip)]
+    pub name: String,
+    /// N, the number of runs in a result.
+    pub runs: usize,
+    /// k, the number of runs that an olympic mean drops at each end.
+    #[serde(default = "one")]
+    pub dropped_each_end: usize,
+    pub unit: Unit,
+    pub progress_field: String,
+    pub progress_decimals: Option<usize>,
+    pub alternative_progress_key: Option<String>,
+    #[serde(default)]
+    pub joint_metrics: BTreeMap<String, Goal>,
+    pub tokens_per_sample: Option<f64>,
+    #[serde(default = "epochs_key")]
+    pub values_key: String,
+    #[serde(default)]
+    pub allowance: f64,
+    #[serde(default)]
+    pub rules_allowance: f64,
+    #[serde(default)]
+    pub without_rcps: bool,
+    #[serde(default)]
+    pub official_rcp_checker_crashes: bool,
+    eval_interval: Option<Formula>,
+    first_eval: Option<Formula>,
+}
+
+fn one() -> usize {
+    1
+}
+
+fn epochs_key() -> String {
+    "Epochs to converge".to_owned()
+}
+
+impl Benchmark {
+    /// The distance between evaluations at a batch size, in the benchmark's unit.
+    pub fn eval_interval(&self, batch_size: u64) -> Option<f64> {
+        let interval =
+            self.eval_interval.as_ref()?.evaluate(&|name| (name == BATCH_SIZE_KEY).then_some(batch_size as f64));
+        interval.filter(|interval| *interval > 0.0)
+    }
+
+    /// Where the first evaluation falls, in the benchmark's unit.
+    pub fn first_eval(&self, batch_size: u64) -> Option<f64> {
+        let interval = self.eval_interval(batch_size)?;
+        let Some(formula) = &self.first_eval else { return Some(interval) };
+        formula.evaluate(&|name| match name {
+            BATCH_SIZE_KEY => Some(batch_size as f64),
+            "interval" => Some(interval),
+            _ => None,
+        })
+    }
+
+    /// The evaluation interval, if `point` is no multiple of it.
+    pub fn missed_grid(&self, point: f64, batch_size: u64) -> Option<f64> {
+        // Fractions of an epoch are logged from a step counter, so they are only near the grid.
+        let slack = if self.unit == Unit::Epochs { 0.05 } else { 1e-9 };
+        self.eval_interval(batch_size).filter(|interval| (point / interval - (point / interval).round()).abs() > slack)
+    }
+
+    /// A convergence point in samples. `None` for epochs, whose length is not on record.
+    pub fn to_samples(&self, point: f64, batch_size: u64) -> Option<f64> {
+        match self.unit {
+            Unit::Epochs => None,
+            Unit::Samples => Some(point),
+            Unit::Steps => Some(point * batch_size as f64),
+            Unit::Tokens => Some(point / self.tokens_per_sample?),
+        }
+    }
+}
+
+/// A benchmark's table: its first traits, and what later rounds changed.
+#[derive(Clone, Debug, Deserialize)]
+pub(super) struct History {
+    #[serde(default)]
+    changes: Vec<Change>,
+    #[serde(flatten)]
+    traits: toml::Table,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+struct Change {
+    rounds: Rounds,
+    #[serde(flatten)]
+    traits: toml::Table,
+}
+
+impl History {
+    pub(super) fn at(&self, name: &str, version: Version) -> Result<Benchmark, String> {
+        let mut traits = self.traits.clone();
+        for change in self.changes.iter().filter(|change| change.rounds.contains(version)) {
+            traits.extend(change.traits.clone());
+        }
+        let benchmark: Benchmark =
+            traits.try_into().map_err(|error| error.to_string().trim_end().replace('\n', " "))?;
+        if benchmark.runs < 3 || benchmark.runs > 10_000 || benchmark.dropped_each_end > (benchmark.runs - 1) / 2 {
+            return Err("`runs` must be from 3 to 10,000 and more than twice `dropped_each_end`".to_owned());
+        }
+        Ok(Benchmark { name: name.to_owned(), ..benchmark })
+    }
+}

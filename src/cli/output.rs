@@ -1,0 +1,43 @@
+//! The only place that prints.
+
+use std::io::{ErrorKind, Write};
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+
+use crate::finding::Severity;
+use crate::{report, text};
+
+/// The formats of a command that has no others.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+impl Format {
+    /// Prints `result` as JSON, or as `render` words it.
+    pub fn print<T: Serialize>(self, result: &T, render: impl FnOnce(&T) -> String) -> Result<()> {
+        print(&match self {
+            Self::Text => render(result),
+            Self::Json => report::json::render(result)?,
+        })
+    }
+}
+
+/// Writes to standard output, in colour on a terminal. A closed pipe is no error: the exit status
+/// still has to tell the verdict.
+pub fn print(text: &str) -> Result<()> {
+    let mut out = anstream::stdout().lock();
+    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error).context("cannot write to standard output"),
+        _ => Ok(()),
+    }
+}
+
+pub fn print_error(error: &anyhow::Error) {
+    let style = report::findings::style(Severity::Error);
+    // Nothing is left to tell the user with if standard error fails.
+    let _ = writeln!(anstream::stderr(), "{style}error{style:#}: {}", text::printable(&format!("{error:#}")));
+}

@@ -1,0 +1,1 @@
+//! Entry points for benchmarks and fuzz targets. Nothing here is stable.

@@ -1,0 +1,20 @@
+//! Checks MLPerf Training submissions, maintains reference convergence points (RCPs) and estimates
+//! time to train.
+//!
+//! The interface is the command line and its JSON output; [`run`] offers it to Rust programs.
+#![allow(dead_code, unused_imports)]
+
+mod authoring;
+mod catalog;
+mod cli;
+mod codes;
+mod files;
+mod finding;
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub mod internals;
+mod report;
+mod stats;
+mod text;
+
+pub use cli::{Status, run};

@@ -1,0 +1,67 @@
+//! Findings for a terminal.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use anstyle::{AnsiColor, Style};
+
+use crate::finding::{Finding, Severity};
+use crate::text::{self, printable};
+
+pub fn style(severity: Severity) -> Style {
+    let colour = match severity {
+        Severity::Error => AnsiColor::Red,
+        Severity::Warning => AnsiColor::Yellow,
+        Severity::Note => AnsiColor::Cyan,
+    };
+    colour.on_default().bold()
+}
+
+/// Gathers findings that say the same of files in one folder, as the logs of a result tend to.
+pub fn grouped<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Vec<Vec<&'a Finding>> {
+    let mut groups: Vec<Vec<&Finding>> = Vec::new();
+    let mut index_of = HashMap::new();
+    for finding in findings {
+        let folder = finding.path.as_deref().and_then(|path| Path::new(path).parent());
+        let index =
+            *index_of.entry((finding.code.name, finding.severity, &finding.message, folder)).or_insert(groups.len());
+        if index == groups.len() {
+            groups.push(Vec::new());
+        }
+        groups[index].push(finding);
+    }
+    groups
+}
+
+/// The other places of a group from [`grouped`], by file name.
+pub fn other_places(group: &[&Finding]) -> Option<String> {
+    let places = group
+        .iter()
+        .skip(1)
+        .filter_map(|finding| Some(Path::new(&finding.location()?).file_name()?.to_string_lossy().into_owned()));
+    Some(text::short_list(places)).filter(|list| !list.is_empty())
+}
+
+/// Each finding, followed by an empty line.
+pub fn render<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
+    let mut out = String::new();
+    for group in grouped(findings) {
+        let finding = group[0];
+        let style = style(finding.severity);
+        out +=
+            &format!("{style}{}[{}]{style:#}: {}\n", finding.severity, finding.code.name, printable(&finding.message));
+        let details = [
+            ("-->", &finding.location()),
+            ("= also:", &other_places(&group)),
+            ("= note:", &finding.note),
+            ("= help:", &finding.help),
+        ];
+        for (label, detail) in details {
+            if let Some(detail) = detail {
+                out += &format!("  {label} {}\n", printable(detail));
+            }
+        }
+        out.push('\n');
+    }
+    out
+}

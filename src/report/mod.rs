@@ -1,0 +1,5 @@
+//! Turns finished results into text. Nothing here computes a verdict or prints.
+
+pub mod findings;
+pub mod json;
+pub mod table;

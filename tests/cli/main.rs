@@ -1,0 +1,4 @@
+//! End-to-end tests of the `rcp-check` binary.
+#![allow(dead_code)]
+
+mod support;
