@@ -1,5 +1,7 @@
 //! Turns finished results into text. Nothing here computes a verdict or prints.
 
+pub mod chart;
+pub mod curve_plot;
 pub mod findings;
 pub mod json;
 pub mod table;
