@@ -6,6 +6,7 @@
 
 mod authoring;
 mod catalog;
+mod checks;
 mod cli;
 mod codes;
 mod files;
@@ -15,6 +16,7 @@ mod finding;
 pub mod internals;
 mod report;
 mod stats;
+mod submission;
 mod text;
 
 pub use cli::{Status, run};

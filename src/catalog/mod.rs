@@ -6,6 +6,7 @@ pub mod faults;
 mod formula;
 pub mod rcp_file;
 mod round;
+pub mod rules;
 mod source;
 
 use std::collections::BTreeMap;

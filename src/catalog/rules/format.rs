@@ -1,0 +1,184 @@
+//! The form of a rule file. `docs/formats.md` explains the fields.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Literal, Names, ValueTest};
+use crate::catalog::{Formula, Rounds};
+use crate::files::Version1;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Division {
+    #[default]
+    Closed,
+    Open,
+}
+
+impl Division {
+    /// Only what says "open" is open, so that a misspelling never skips a check.
+    pub fn meant_by(spelling: &str) -> Self {
+        if spelling.trim().eq_ignore_ascii_case("open") { Self::Open } else { Self::Closed }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Closed => "closed",
+            Self::Open => "open",
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct RuleFile {
+    #[serde(default, rename = "version")]
+    _version: Version1,
+    pub rules: Vec<Block>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Block {
+    pub rounds: Rounds,
+    pub division: Option<Division>,
+    pub when: BTreeMap<String, Literal>,
+    pub present: Vec<String>,
+    pub equals: BTreeMap<String, Literal>,
+    pub key: BTreeMap<String, KeyRule>,
+    pub either: Vec<Vec<String>>,
+    pub join: Option<Join>,
+    pub refused: Option<String>,
+    pub official_crashes: Option<String>,
+}
+
+/// What is demanded of the records of one key.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct KeyRule {
+    pub count: Option<Count>,
+    /// Holds for every record's value.
+    #[serde(flatten)]
+    pub value: ValueTest,
+    /// Holds for at least one record's value.
+    pub some: Option<ValueTest>,
+    pub metadata: Vec<String>,
+    pub metadata_any: Vec<String>,
+    pub metadata_with: BTreeMap<String, Vec<String>>,
+    pub metadata_values: BTreeMap<String, ValueTest>,
+    pub after: Vec<String>,
+    pub before: Vec<String>,
+    pub within: Option<Within>,
+    pub first: Option<First>,
+    pub progression: Option<Progression>,
+    pub inventory: Option<Inventory>,
+    /// Keys that the official checker alone needs to see earlier.
+    pub official_after: Vec<String>,
+    /// A formula that the official checker alone needs to be exactly zero.
+    pub official_zero: Option<Formula>,
+}
+
+impl KeyRule {
+    /// The keys whose values the rule reads.
+    pub fn variables(&self) -> Vec<&str> {
+        let tests = [&self.value].into_iter().chain(&self.some).chain(self.metadata_values.values());
+        let steps = self.progression.iter().flat_map(|progression| [&progression.start, &progression.step]);
+        let formulas = self.first.iter().map(|first| &first.formula).chain(steps);
+        tests.flat_map(ValueTest::variables).chain(formulas.flat_map(Formula::variables).map(String::as_str)).collect()
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "String")]
+pub enum Count {
+    /// Copies with the same value, as from several ranks, are only a warning.
+    #[default]
+    Once,
+    AtLeast(usize),
+}
+
+impl Count {
+    pub fn least(self) -> usize {
+        match self {
+            Self::Once => 1,
+            Self::AtLeast(least) => least,
+        }
+    }
+}
+
+impl TryFrom<String> for Count {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let least = text.strip_suffix("..").and_then(|least| least.parse().ok()).map(Self::AtLeast);
+        least
+            .or((text == "1").then_some(Self::Once))
+            .ok_or(format!("`{text}` is not a count such as \"1\", \"0..\" or \"2..\""))
+    }
+}
+
+impl fmt::Display for Count {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Once => write!(out, "once"),
+            Self::AtLeast(0) => write!(out, "optional"),
+            Self::AtLeast(1) => write!(out, "at least once"),
+            Self::AtLeast(least) => write!(out, "at least {least} times"),
+        }
+    }
+}
+
+/// A time limit, counted from the earliest record of another key.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Within {
+    pub minutes: f64,
+    pub of: String,
+}
+
+/// A metadata field of the first record.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct First {
+    pub field: String,
+    pub formula: Formula,
+}
+
+/// A metadata field that rises by the same step from record to record.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Progression {
+    pub field: String,
+    pub start: Formula,
+    pub step: Formula,
+}
+
+/// A metadata field that takes each of a list of names once, in any order.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Inventory {
+    pub field: String,
+    pub names: Names,
+}
+
+/// Metrics that are logged in records of their own and belong together by a metadata field.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Join {
+    pub key: String,
+    pub by: String,
+    /// The metadata field that names a record's metric.
+    pub name: String,
+    pub at_least: usize,
+    /// Every group has all of these metrics, and one group passes all their tests.
+    pub some: BTreeMap<String, ValueTest>,
+}
+
+impl Join {
+    pub fn describe_target(&self) -> String {
+        let metrics = self.some.iter().map(|(metric, test)| format!("{metric} {}", test.describe(&|_| None)));
+        metrics.collect::<Vec<_>>().join(", and ")
+    }
+}

@@ -1,0 +1,4 @@
+//! The checks. They return findings and print nothing.
+
+pub mod compliance;
+pub mod official;

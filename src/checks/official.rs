@@ -1,0 +1,96 @@
+//! What we read and the official tools would misread, reject or crash on.
+
+use crate::catalog::{BATCH_SIZE_KEY, Benchmark};
+use crate::finding::{Finding, codes};
+use crate::submission::{BENCHMARK_KEY, EVALUATION_KEYS, Log, Run};
+
+codes! {
+    OFFICIAL_DIFFERS: Warning "official-checker-differs", "The official tools would reject, misread or crash on something that is accepted here.",
+        "rcp-check does not copy the faults of mlperf-logging, but a submission still has to get past that checker. The message says what it would trip over and the help how to avoid it. Deny this code in CI, so that a green run means an accepted package.";
+}
+
+pub fn differs(message: impl Into<String>) -> Finding {
+    OFFICIAL_DIFFERS.finding(message)
+}
+
+/// How the official tools would fare with the file of a log.
+pub fn check_reading(log: &Log) -> Vec<Finding> {
+    let mut found = Vec::new();
+    let has_plain_name = log.path.extension().is_none_or(|ending| ending != "gz");
+    if let Some(encoding) = log.encoding.or((!has_plain_name).then_some("named .gz")) {
+        found.push(
+            differs(format!("the official checker cannot read a log that is {encoding}"))
+                .with_help("submit it as plain UTF-8 text, named result_N.txt"),
+        );
+    }
+    if let Some(line) = log.oddly_framed_line {
+        let finding =
+            differs("the official checker rejects or drops a record that is followed by other text on its line");
+        found.push(finding.on_line(line).with_help("put each record last on its line, without colour codes"));
+    }
+    if let Some(corrupt) = log.corrupt.first() {
+        let finding =
+            differs("the official checker would stop at this record, or fail the whole result's seeds over it");
+        found.push(finding.on_line(corrupt.line()).with_help("restore the line, or replace the run"));
+    }
+    found.into_iter().map(|finding| finding.at(&log.path)).collect()
+}
+
+/// How the official RCP checker would fare with the records of a log.
+pub fn check_rcp_reading(log: &Log, run: &Run, benchmark: &Benchmark) -> Vec<Finding> {
+    const RENAME: &str = "rename the key, field or file that holds this word";
+    let mut found = Vec::new();
+    for key in [BATCH_SIZE_KEY, BENCHMARK_KEY] {
+        let (real, lookalike) = (log.records(key).next_back(), log.lookalikes(key).next_back());
+        if let Some((real, lookalike)) =
+            real.zip(lookalike).filter(|(real, other)| other.order > real.order && other.raw_value != real.raw_value)
+        {
+            let message = format!(
+                "the official RCP checker takes this record for {key}, which is on line {}, because its text holds that word",
+                real.line
+            );
+            found.push(differs(message).on_line(lookalike.line).with_help(RENAME));
+        }
+    }
+    if let Some(record) = log.records(BATCH_SIZE_KEY).next_back().filter(|record| record.value().as_text().is_some()) {
+        found.push(
+            differs("the official RCP checker crashes on a batch size that is a string")
+                .on_line(record.line)
+                .with_help("log it as a number"),
+        );
+    }
+    let field = &benchmark.progress_field;
+    let (last_line, point) = (run.converged.map_or(u64::MAX, |(_, line)| line), run.converged_at());
+    for key in EVALUATION_KEYS {
+        let position =
+            |record: &crate::submission::Logged<'_>| record.metadata(field).and_then(|position| position.as_number());
+        let misleads = |record: &crate::submission::Logged<'_>| {
+            record.line > last_line && record.order < log.end_of_run() && position(record) != point
+        };
+        if let Some(record) = log.lookalikes(key).find(|record| position(record).is_none() || misleads(record)) {
+            let message =
+                format!("the official RCP checker takes this record for an evaluation because its text holds {key}");
+            found.push(differs(message).on_line(record.line).with_help(RENAME));
+        } else if let Some(record) = log.records(key).find(|record| position(record).is_none()) {
+            let message = format!("the official RCP checker crashes on an evaluation without a number in {field}");
+            found.push(
+                differs(message)
+                    .on_line(record.line)
+                    .with_help(format!("log {field} as a number in every {key} record")),
+            );
+        }
+    }
+    if let Some(stop) = log.first("run_stop").filter(|_| run.status.is_none() || (run.succeeded() && point.is_none())) {
+        let finding = differs(
+            "the official RCP checker crashes on a run_stop without a status, or with success and no evaluation to show for it",
+        );
+        found.push(finding.on_line(stop.line).with_help("replace the run"));
+    }
+    if run.batch_size.is_none() || run.benchmark.is_none() {
+        found.push(
+            differs("the official RCP checker may crash on a log without its batch size or benchmark")
+                .with_help("replace the run"),
+        );
+    }
+    found.into_iter().map(|finding| finding.at(&log.path)).collect()
+}

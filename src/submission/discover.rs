@@ -1,0 +1,162 @@
+//! Finds the results under the arguments.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use walkdir::{DirEntry, WalkDir};
+
+use super::placement::{self, Placement, Scaling};
+use crate::catalog::Catalog;
+
+/// A folder of run logs, or one log that was named by itself.
+#[derive(Clone, Debug)]
+pub struct ResultFolder {
+    pub path: PathBuf,
+    pub name: String,
+    /// In natural order: `result_2.txt` before `result_10.txt`.
+    pub logs: Vec<PathBuf>,
+    /// The names of the folder's other files.
+    pub other_files: Vec<String>,
+    pub is_single_log: bool,
+    pub scaling: Option<Scaling>,
+    pub placement: Option<Placement>,
+    /// Which argument led here.
+    pub argument: usize,
+}
+
+#[derive(Debug, Default)]
+pub struct Discovery {
+    pub results: Vec<ResultFolder>,
+    /// Packages whose whole `results/` lies under an argument.
+    pub packages: Vec<PathBuf>,
+    /// Folders of logs that are no result: side folders of one, or outside a package's `results/`.
+    pub ignored: Vec<PathBuf>,
+    /// Folders that could not be listed, with the cause.
+    pub unreadable: Vec<(PathBuf, String)>,
+}
+
+pub fn is_log_name(name: &str) -> bool {
+    name.starts_with("result_") && (name.ends_with(".txt") || name.ends_with(".txt.gz"))
+}
+
+pub fn discover(arguments: &[PathBuf], catalog: &Catalog) -> Result<Discovery> {
+    let mut found = Discovery::default();
+    for (index, argument) in arguments.iter().enumerate() {
+        if argument.metadata().with_context(|| format!("cannot read {}", argument.display()))?.is_dir() {
+            found.search(argument, index, catalog);
+        } else {
+            let (path, logs) = (argument.clone(), vec![argument.clone()]);
+            let name = placement::names(argument).into_iter().nth(1).unwrap_or_default();
+            let (scaling, placement) = (None, None);
+            found.results.push(ResultFolder {
+                path,
+                name,
+                logs,
+                other_files: Vec::new(),
+                is_single_log: true,
+                scaling,
+                placement,
+                argument: index,
+            });
+        }
+    }
+    if arguments.len() > 1 {
+        let mut seen = HashSet::new();
+        found.results.retain(|result| seen.insert(placement::names(&result.path)));
+        found.packages.retain(|root| seen.insert(placement::names(&root.join("systems"))));
+    }
+    Ok(found)
+}
+
+#[derive(Default)]
+struct Listing {
+    depth: usize,
+    logs: Vec<PathBuf>,
+    other_files: Vec<String>,
+}
+
+impl Discovery {
+    fn search(&mut self, root: &Path, argument: usize, catalog: &Catalog) {
+        let listings = self.list(root);
+        for (path, listing) in &listings {
+            let names = placement::names(path);
+            let name = names.first().cloned().unwrap_or_default();
+            if name == "results" && placement::ancestor(path, 1).join("systems").is_dir() {
+                self.packages.push(placement::ancestor(path, 1));
+            }
+            let is_benchmark = catalog.knows_benchmark(&name);
+            if listing.logs.is_empty() && !is_benchmark {
+                continue;
+            }
+            let placement = Placement::of(path, listing.depth);
+            let in_place = placement.as_ref().is_some_and(|placement| placement.at_benchmark_level);
+            let inside_a_result = || {
+                path.ancestors().skip(1).any(|above| listings.get(above).is_some_and(|above| !above.logs.is_empty()))
+            };
+            let beside_results = placement.as_ref().is_some_and(|placement| {
+                listing.depth > 0
+                    && !names.iter().any(|name| name == "results")
+                    && placement.root.join("results").is_dir()
+            });
+            if listing.logs.is_empty() && !in_place {
+                continue;
+            }
+            if !in_place && (beside_results || (!is_benchmark && inside_a_result())) {
+                self.ignored.push(path.clone());
+                continue;
+            }
+            let (mut logs, mut other_files) = (listing.logs.clone(), listing.other_files.clone());
+            logs.sort_by(|a, b| (a.as_os_str().len(), a).cmp(&(b.as_os_str().len(), b)));
+            other_files.sort();
+            let scaling = names.get(1).and_then(|name| Scaling::named(name));
+            self.results.push(ResultFolder {
+                path: path.clone(),
+                name,
+                logs,
+                other_files,
+                is_single_log: false,
+                scaling,
+                placement,
+                argument,
+            });
+        }
+    }
+
+    /// Every folder under `root`, with its files.
+    fn list(&mut self, root: &Path) -> BTreeMap<PathBuf, Listing> {
+        let mut listings: BTreeMap<PathBuf, Listing> = BTreeMap::new();
+        for entry in WalkDir::new(root).follow_links(true).into_iter().filter_entry(|entry| !is_skipped(entry)) {
+            let path = match entry {
+                Ok(entry) if entry.file_type().is_dir() => {
+                    let depth = entry.depth();
+                    listings.insert(entry.into_path(), Listing { depth, ..Listing::default() });
+                    continue;
+                }
+                Ok(entry) => entry.into_path(),
+                // What a loop leads back to is searched anyway.
+                Err(error) if error.loop_ancestor().is_some() => continue,
+                Err(error) => {
+                    let path = error.path().unwrap_or(root).to_owned();
+                    if !path.is_symlink() || path.exists() {
+                        self.unreadable.push((path, error.io_error().map(ToString::to_string).unwrap_or_default()));
+                        continue;
+                    }
+                    path
+                }
+            };
+            let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            if let Some(listing) = path.parent().and_then(|folder| listings.get_mut(folder)) {
+                if is_log_name(&name) { listing.logs.push(path) } else { listing.other_files.push(name) }
+            }
+        }
+        self.unreadable.sort();
+        listings
+    }
+}
+
+/// Version control, and a package's code, whose example logs are no submission.
+fn is_skipped(entry: &DirEntry) -> bool {
+    let in_package = || entry.path().with_file_name("systems").is_dir();
+    entry.depth() > 0 && (entry.file_name() == ".git" || (entry.file_name() == "benchmarks" && in_package()))
+}
