@@ -6,7 +6,7 @@ const GROUPS: &[&[&Code]] = &[crate::catalog::faults::CODES];
 
 /// All codes, by name.
 pub fn all() -> Vec<&'static Code> {
-    let mut codes = GROUPS.concat();
+    let mut codes = [GROUPS, crate::checks::CODE_GROUPS, crate::checks::compliance::CODE_GROUPS].concat().concat();
     codes.sort_by_key(|code| code.name);
     codes
 }

@@ -40,6 +40,14 @@ pub fn decode_text(source: impl Read) -> Result<String> {
     Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text })
 }
 
+/// The names in a folder, in order; none if it cannot be listed.
+pub fn names_in(folder: &Path) -> Vec<String> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut names: Vec<String> = entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
+    names.sort();
+    names
+}
+
 /// Parses TOML, with the file, line and column in any error.
 pub fn parse_toml<T: DeserializeOwned>(source: &str, name: &str) -> Result<T> {
     toml::from_str(source).map_err(|error| {

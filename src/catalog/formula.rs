@@ -71,6 +71,11 @@ impl Formula {
         }
     }
 
+    /// The result if `variable` allows, or else the formula.
+    pub fn shown(&self, variable: &dyn Fn(&str) -> Option<f64>) -> String {
+        self.evaluate(variable).map_or_else(|| self.to_string(), crate::text::exact)
+    }
+
     /// `None` if a variable is unknown or the result is not finite.
     pub fn evaluate(&self, variable: &dyn Fn(&str) -> Option<f64>) -> Option<f64> {
         let result = match &self.0 {

@@ -1,8 +1,10 @@
 //! What we read and the official tools would misread, reject or crash on.
 
+use std::path::Path;
+
 use crate::catalog::{BATCH_SIZE_KEY, Benchmark};
 use crate::finding::{Finding, codes};
-use crate::submission::{BENCHMARK_KEY, EVALUATION_KEYS, Log, Run};
+use crate::submission::{BENCHMARK_KEY, EVALUATION_KEYS, Log, Logged, Run};
 
 codes! {
     OFFICIAL_DIFFERS: Warning "official-checker-differs", "The official tools would reject, misread or crash on something that is accepted here.",
@@ -62,9 +64,8 @@ pub fn check_rcp_reading(log: &Log, run: &Run, benchmark: &Benchmark) -> Vec<Fin
     let field = &benchmark.progress_field;
     let (last_line, point) = (run.converged.map_or(u64::MAX, |(_, line)| line), run.converged_at());
     for key in EVALUATION_KEYS {
-        let position =
-            |record: &crate::submission::Logged<'_>| record.metadata(field).and_then(|position| position.as_number());
-        let misleads = |record: &crate::submission::Logged<'_>| {
+        let position = |record: &Logged<'_>| record.metadata(field).and_then(|position| position.as_number());
+        let misleads = |record: &Logged<'_>| {
             record.line > last_line && record.order < log.end_of_run() && position(record) != point
         };
         if let Some(record) = log.lookalikes(key).find(|record| position(record).is_none() || misleads(record)) {
@@ -93,4 +94,24 @@ pub fn check_rcp_reading(log: &Log, run: &Run, benchmark: &Benchmark) -> Vec<Fin
         );
     }
     found.into_iter().map(|finding| finding.at(&log.path)).collect()
+}
+
+/// Python's JSON reader takes plain UTF-8 only.
+pub fn check_json_encoding(path: &Path) -> Option<Finding> {
+    let is_plain =
+        std::fs::read_to_string(path).is_ok_and(|text| !text.starts_with('\u{feff}') && !text.contains('\0'));
+    (!is_plain).then(|| {
+        differs("the official tools crash on this file's encoding")
+            .at(path)
+            .with_help("save it as UTF-8 without a byte order mark")
+    })
+}
+
+/// The official tools build glob patterns from paths.
+pub fn check_folder_name(name: &str) -> Option<Finding> {
+    let has_brackets = name.split_once('[').is_some_and(|(_, rest)| rest.contains(']'));
+    has_brackets.then(|| {
+        differs(format!("the official checker finds no logs under `{name}`, since it reads the brackets as a pattern"))
+            .with_help("rename the folder")
+    })
 }

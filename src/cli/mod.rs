@@ -1,14 +1,19 @@
 //! The command line: one file per command.
 
+mod check;
+mod explain;
+mod manual;
 mod output;
+mod progress;
 mod rcp;
+mod rules;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Parser;
+use clap::{Parser, Subcommand};
 
 use crate::catalog::Catalog;
 
@@ -40,27 +45,45 @@ impl From<Status> for ExitCode {
     }
 }
 
+const EXIT_STATUSES: &str = "Exit status: 0 passed, 1 a check failed, 2 could not check.";
+
 /// Checks MLPerf Training submissions, maintains reference convergence points (RCPs) and estimates time to train
 #[derive(Parser)]
-#[command(name = "rcp-check", version)]
+#[command(name = "rcp-check", version, after_help = EXIT_STATUSES)]
+#[command(arg_required_else_help = true, args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
     /// Lay this folder's rounds, rules, RCP, model and hardware files over the built-in ones
     #[arg(long, global = true, value_name = "DIR")]
     data: Option<PathBuf>,
+    #[command(flatten)]
+    check: check::Args,
 }
 
-#[derive(clap::Subcommand)]
+#[derive(Subcommand)]
 enum Command {
+    /// Check submissions and give their scores; also what runs without a command
+    Check(Box<check::Args>),
     /// Query and author reference convergence points
     #[command(subcommand)]
     Rcp(rcp::Command),
+    /// Print the compliance rules of a benchmark in a round
+    Rules(rules::Args),
+    /// Explain a finding's code, or list all codes
+    Explain(explain::Args),
+    /// Print a shell's completion script
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Print the manual page, in roff
+    Man,
 }
 
 /// Runs a command line, whose first item is the program's name, and prints as the program does.
 pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> Status {
-    match Cli::try_parse_from(arguments.into_iter().map(Into::into)) {
+    match Cli::try_parse_from(command_first(arguments.into_iter().map(Into::into).collect())) {
         Ok(cli) => dispatch(cli).unwrap_or_else(|error| {
             output::print_error(&error);
             Status::CouldNotCheck
@@ -73,9 +96,27 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> Status {
     }
 }
 
+/// Moves `--data DIR` behind a command that follows it, which would otherwise be taken for a path.
+fn command_first(mut arguments: Vec<OsString>) -> Vec<OsString> {
+    let position = match arguments.get(1).and_then(|first| first.to_str()) {
+        Some("--data") => 3,
+        Some(first) if first.starts_with("--data=") => 2,
+        _ => return arguments,
+    };
+    if arguments.get(position).and_then(|name| name.to_str()).is_some_and(Command::has_subcommand) {
+        arguments[1..=position].rotate_right(1);
+    }
+    arguments
+}
+
 fn dispatch(cli: Cli) -> Result<Status> {
     let catalog = || Catalog::load(cli.data.as_deref());
-    match cli.command {
+    match cli.command.unwrap_or(Command::Check(Box::new(cli.check))) {
+        Command::Check(args) => check::run(&args, cli.data.as_deref()),
+        Command::Rules(args) => rules::run(&args, &catalog()?),
+        Command::Explain(args) => explain::run(&args),
+        Command::Completions { shell } => manual::completions(shell),
+        Command::Man => manual::man(),
         Command::Rcp(command) => rcp::run(command, &catalog()?),
     }
 }

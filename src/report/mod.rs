@@ -1,7 +1,10 @@
 //! Turns finished results into text. Nothing here computes a verdict or prints.
 
 pub mod chart;
+pub mod check;
+pub mod codes;
 pub mod curve_plot;
 pub mod findings;
 pub mod json;
+pub mod rules;
 pub mod table;

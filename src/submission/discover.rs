@@ -34,6 +34,8 @@ pub struct Discovery {
     pub ignored: Vec<PathBuf>,
     /// Folders that could not be listed, with the cause.
     pub unreadable: Vec<(PathBuf, String)>,
+    /// The positions of the arguments under which no log lies.
+    pub empty_arguments: Vec<usize>,
 }
 
 pub fn is_log_name(name: &str) -> bool {
@@ -44,7 +46,11 @@ pub fn discover(arguments: &[PathBuf], catalog: &Catalog) -> Result<Discovery> {
     let mut found = Discovery::default();
     for (index, argument) in arguments.iter().enumerate() {
         if argument.metadata().with_context(|| format!("cannot read {}", argument.display()))?.is_dir() {
+            let earlier = found.results.len();
             found.search(argument, index, catalog);
+            if found.results[earlier..].iter().all(|result| result.logs.is_empty()) {
+                found.empty_arguments.push(index);
+            }
         } else {
             let (path, logs) = (argument.clone(), vec![argument.clone()]);
             let name = placement::names(argument).into_iter().nth(1).unwrap_or_default();

@@ -1,4 +1,5 @@
 //! End-to-end tests of the `rcp-check` binary.
 #![allow(dead_code)]
 
+mod package;
 mod support;

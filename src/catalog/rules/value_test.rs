@@ -110,7 +110,7 @@ impl ValueTest {
     /// What is expected, in words; empty if anything goes. A formula is shown as its result where
     /// `variables` allow.
     pub fn describe(&self, variables: Variables<'_>) -> String {
-        let show = |formula: &Formula| formula.evaluate(variables).map_or_else(|| formula.to_string(), text::exact);
+        let show = |formula: &Formula| formula.shown(variables);
         let mut parts: Vec<String> = self.equals.iter().map(Literal::to_string).collect();
         parts.extend(self.formula.as_ref().map(|formula| match (self.abs_tol, self.rel_tol) {
             (0.0, 0.0) => show(formula),

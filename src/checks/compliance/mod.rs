@@ -12,7 +12,7 @@ use crate::finding::{Code, Finding, codes};
 use crate::submission::{BENCHMARK_KEY, DIVISION_KEY, Log, Logged, Run};
 use crate::text;
 
-pub use integrity::check_integrity;
+pub use integrity::{SECOND_RUN, check_integrity};
 pub use presence::KEY_REPEATED;
 
 use super::official;

@@ -1,0 +1,180 @@
+//! Reads each log of a result once, and judges it by itself.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::compliance::{self, KEY_REPEATED, SECOND_RUN, Stage};
+use super::gate::{self, Gate};
+use super::{Check, official};
+use crate::catalog::Round;
+use crate::finding::{Finding, Severity, codes};
+use crate::submission::{self, BENCHMARK_KEY, Evaluation, Log, Run};
+use crate::text;
+
+codes! {
+    RUN_FAILED: Error "run-failed", "A run did not stop with the status success.",
+        "Such a run counts as the slowest, and up to k runs of a result may fail or break the rules. Replace it if there are more.";
+    BAD_RUN_TIME: Error "bad-run-time", "A run stops before it starts.",
+        "The score is run_stop's time less run_start's, which must be positive. The official tools would average a negative time into the score, so this fails the result even as its one failed run. Check the nodes' clocks, and that the log was not edited.";
+    RUN_DROPPED: Note "run-dropped", "A failed run is within the allowance of olympic scoring.",
+        "The training rules (Benchmark Results) let k runs fail: 4 for unet3d, otherwise 1. They count as the slowest and their errors are shown as warnings. One more would fail the result.";
+    TOO_MANY_FAILED: Note "too-many-failed-runs", "More runs fail than olympic scoring allows.",
+        "Runs that did not converge, break the rules or lack their power logs share one allowance of k. Mend or replace all but k of them; the errors beside this note say what is wrong with each.";
+    OFF_GRID: Warning "off-evaluation-grid", "A run converges at a point where no evaluation is due.",
+        "The training rules (Quality measure) fix how often a run evaluates. Evaluating more often finds the target sooner and shortens the score, and the official checker does not look. Check the run's evaluation interval, and the unit of the position that it logs.";
+}
+
+/// Enough for a plot.
+const MAX_KEPT_EVALUATIONS: usize = 120;
+
+pub(super) struct CheckedRun {
+    pub run: Run,
+    pub compliant: bool,
+    /// Why the run fails. These are errors, unless the result's allowance covers the run.
+    pub faults: Vec<Finding>,
+    /// What stands whatever becomes of the run.
+    pub findings: Vec<(Check, Finding)>,
+    /// Stands only if the result takes the RCP test.
+    pub rcp_findings: Vec<Finding>,
+    pub evaluations: Vec<Evaluation>,
+}
+
+impl CheckedRun {
+    /// The run's time, if it may enter a score.
+    pub fn valid_minutes(&self) -> Option<f64> {
+        self.run.minutes().filter(|_| self.compliant && self.run.succeeded())
+    }
+}
+
+impl Gate<'_> {
+    /// `folder_name` stands in for a log that names no known benchmark.
+    pub(super) fn check_run(
+        &self,
+        path: &Path,
+        round: &Round,
+        folder_name: &str,
+        by_alternative_key: bool,
+    ) -> Result<CheckedRun> {
+        let (options, book) = (self.options, &self.books[&round.id.suite]);
+        let log = Log::read(path, &|key| book.reads(key), self.progress);
+        let named = Run::text_of(&log, BENCHMARK_KEY).filter(|name| self.catalog.knows_benchmark(name));
+        let reference = self.references.get(round, named.as_deref().unwrap_or(folder_name))?;
+        let benchmark = reference.as_ref().map(|reference| &reference.benchmark);
+        let run = Run::of(&log, benchmark, by_alternative_key);
+
+        let mut faults = compliance::check_integrity(&log);
+        // The rules have nothing to add about a file that is empty or holds two runs.
+        let is_one_run = log.record_count > 0 && faults.iter().all(|fault| fault.code != SECOND_RUN);
+        let by_rules = if is_one_run {
+            compliance::check_compliance(&log, book, round, folder_name, Stage::Finished)
+        } else {
+            Vec::new()
+        };
+        let is_fault = |finding: &Finding| {
+            finding.severity == Severity::Error || (options.repeats_are_errors && finding.code == KEY_REPEATED)
+        };
+        let (broken_rules, remarks): (Vec<_>, Vec<_>) = by_rules.into_iter().partition(is_fault);
+        let bad_time = bad_run_time(&log, &run);
+        let compliant = faults.is_empty() && broken_rules.is_empty() && log.read_error.is_none() && bad_time.is_none();
+
+        let anywhere = options.preferring(Check::Compliance);
+        let unreadable = log.read_error.as_ref().map(|error| gate::unreadable(path, error));
+        let mut findings: Vec<_> =
+            unreadable.into_iter().chain(official::check_reading(&log)).map(|finding| (anywhere, finding)).collect();
+        findings.extend(remarks.into_iter().chain(bad_time).map(|finding| (Check::Compliance, finding)));
+        if options.runs(Check::Compliance) {
+            faults.extend(broken_rules.into_iter().map(|fault| fault.with_severity(Severity::Error)));
+            faults.extend(
+                run.status.as_ref().filter(|_| compliant && !run.succeeded()).map(|status| failed_run(&log, status)),
+            );
+        }
+
+        let mut rcp_findings = Vec::new();
+        let mut evaluations = Vec::new();
+        if let Some(benchmark) = benchmark.filter(|_| log.record_count > 0) {
+            rcp_findings = official::check_rcp_reading(&log, &run, benchmark);
+            if let Some(((point, line), batch_size)) = run.converged.zip(run.batch_size).filter(|_| !by_alternative_key)
+                && let Some(interval) = benchmark.missed_grid(point, batch_size)
+            {
+                let message = format!(
+                    "the run converges off the grid of one evaluation every {} {}",
+                    text::number(interval),
+                    benchmark.unit
+                );
+                let note = format!(
+                    "{} converges at {}, after {} intervals",
+                    run.file_name(),
+                    text::number(point),
+                    text::number(point / interval)
+                );
+                rcp_findings.push(
+                    OFF_GRID
+                        .finding(message)
+                        .at(path)
+                        .on_line(line)
+                        .with_note(note)
+                        .with_help("check the run's evaluation interval against the reference's"),
+                );
+            }
+            if options.keep_evaluations {
+                evaluations = thinned(submission::evaluations(&log, benchmark));
+            }
+        }
+        Ok(CheckedRun { run, compliant, faults, findings, rcp_findings, evaluations })
+    }
+}
+
+fn failed_run(log: &Log, status: &str) -> Finding {
+    let finding = RUN_FAILED.finding(format!("run_stop has the status `{status}`, expected `success`")).at(&log.path);
+    let note = "the official summarizer would count the run's time as if it had converged";
+    Finding {
+        line: log.first("run_stop").map(|stop| stop.line),
+        ..finding.with_note(note).with_help("replace the run")
+    }
+}
+
+fn bad_run_time(log: &Log, run: &Run) -> Option<Finding> {
+    let (start, stop) = log.first("run_start").zip(log.first("run_stop")).filter(|_| run.duration_ms().is_none())?;
+    let message = format!(
+        "run_stop comes {} ms after run_start on line {}, expected a positive time",
+        text::number(stop.time_ms - start.time_ms),
+        start.line
+    );
+    Some(
+        BAD_RUN_TIME
+            .finding(message)
+            .at(&log.path)
+            .on_line(stop.line)
+            .with_help("check the nodes' clocks, and replace the run"),
+    )
+}
+
+/// Every so many evaluations, counted from the last so that it stays. An odd stride keeps both of
+/// two alternating metrics.
+fn thinned(evaluations: Vec<Evaluation>) -> Vec<Evaluation> {
+    let stride = evaluations.len().div_ceil(MAX_KEPT_EVALUATIONS) | 1;
+    let mut kept: Vec<Evaluation> = evaluations.into_iter().rev().step_by(stride).collect();
+    kept.reverse();
+    kept
+}
+
+/// Says which runs fail and whether `allowance` covers them.
+pub(super) fn allowance_note(failed: &[String], allowance: usize) -> Option<Finding> {
+    let files = text::short_list(failed);
+    match failed.len() {
+        0 => None,
+        1 if allowance >= 1 => Some(
+            RUN_DROPPED.finding(format!("{files} counts as the slowest run; olympic scoring allows {allowance} such")),
+        ),
+        count if count <= allowance => Some(
+            RUN_DROPPED.finding(format!("{files} count as the slowest runs; olympic scoring allows {allowance} such")),
+        ),
+        count => {
+            Some(TOO_MANY_FAILED.finding(format!(
+                "{} fail, and olympic scoring allows {allowance}: {files}",
+                text::count(count, "run")
+            )))
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! The flags of `check`. Those with underscores are the official checkers' spellings.
+
+use std::path::PathBuf;
+
+use crate::catalog::{Method, Suite};
+use crate::checks::Check;
+use crate::report::check::Format;
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[value(rename_all = "snake_case")]
+pub enum RcpPass {
+    PrunedRcps,
+    FullRcps,
+}
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A result folder, a system, results/, a package or a whole round; or one log, for compliance alone
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// The round, such as 4.1 or hpc_3.0.0 [default: inferred from the path, or the logs' dates and benchmarks]
+    #[arg(long, visible_alias = "rcp_version", alias = "rcp-version", value_name = "ROUND")]
+    pub ruleset: Option<String>,
+    /// Run only these checks
+    #[arg(long, value_enum, value_delimiter = ',', value_name = "CHECK")]
+    pub only: Vec<Check>,
+    /// Whom to follow where the official checker and the rules' text differ [default: official]
+    #[arg(long, value_enum)]
+    pub method: Option<Method>,
+    /// Fail on warnings too
+    #[arg(long)]
+    pub strict: bool,
+    /// Hide this code's warnings and notes, and report its errors as bypassed
+    #[arg(long, value_delimiter = ',', value_name = "CODE")]
+    pub allow: Vec<String>,
+    /// Make this code's findings errors
+    #[arg(long, value_delimiter = ',', value_name = "CODE")]
+    pub deny: Vec<String>,
+    /// Take settings from this file [default: the nearest rcp-check.toml above the first PATH or the working folder]
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// Read no rcp-check.toml, as when reviewing someone else's package
+    #[arg(long, conflicts_with = "config")]
+    pub no_config: bool,
+
+    /// The form of standard output [default: text]
+    #[arg(long, value_enum, help_heading = "Output")]
+    pub format: Option<Format>,
+    /// Also write a report, in the format of its ending (.json .xml .sarif .md .csv .html .txt) or as FORMAT=FILE; repeatable
+    #[arg(long, short, value_name = "FILE", help_heading = "Output")]
+    pub output: Vec<String>,
+    /// Show only the findings that fail
+    #[arg(long, short, help_heading = "Output")]
+    pub quiet: bool,
+    /// Also show each result's runs and reference points
+    #[arg(long, short, help_heading = "Output")]
+    pub verbose: bool,
+    /// Write scaling.json for each passing result whose score is normalised
+    #[arg(long, help_heading = "Output")]
+    pub write_scaling: bool,
+    /// Let --write-scaling replace a scaling.json that differs
+    #[arg(long, requires = "write_scaling", help_heading = "Output")]
+    pub force: bool,
+
+    /// The suite that a bare round number is of
+    #[arg(long = "rcp_usage", aliases = ["rcp-usage", "usage"], value_enum, value_name = "SUITE", help_heading = OFFICIAL)]
+    pub suite: Option<Suite>,
+    /// Test against this RCP file instead of the round's
+    #[arg(long = "custom_rcps", alias = "custom-rcps", value_name = "FILE", help_heading = OFFICIAL)]
+    pub custom_rcps: Option<PathBuf>,
+    /// Test against the entries that pruning leaves, or against all [default: pruned_rcps]
+    #[arg(long = "rcp_pass", alias = "rcp-pass", value_enum, value_name = "ENTRIES", help_heading = OFFICIAL)]
+    pub rcp_pass: Option<RcpPass>,
+    /// Take BERT's convergence point from train_samples
+    #[arg(long = "bert_train_samples", visible_alias = "rcp-bert-train-samples", alias = "bert-train-samples", help_heading = OFFICIAL)]
+    pub bert_train_samples: bool,
+    /// Let a result pass that converges too fast or has no RCP, and say so
+    #[arg(long, visible_alias = "rcp_bypass", help_heading = OFFICIAL)]
+    pub rcp_bypass: bool,
+    /// Let a result pass with missing or repeated seeds, and say so
+    #[arg(long, alias = "seed_checker_bypass", help_heading = OFFICIAL)]
+    pub seed_checker_bypass: bool,
+    /// As --strict, and a repeated key makes its log non-compliant
+    #[arg(long, help_heading = OFFICIAL)]
+    pub werror: bool,
+    /// Also write the text report to this file
+    #[arg(long = "log_output", alias = "log-output", value_name = "FILE", help_heading = OFFICIAL)]
+    pub log_output: Option<PathBuf>,
+}
+
+const OFFICIAL: &str = "Flags of the official checkers";

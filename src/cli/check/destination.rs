@@ -1,0 +1,64 @@
+//! Report files: which format goes where.
+
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Result, bail, ensure};
+use clap::ValueEnum;
+
+use crate::report::check::Format;
+use crate::submission::is_log_name;
+
+pub struct Destination {
+    pub path: PathBuf,
+    pub format: Format,
+}
+
+impl Destination {
+    /// Reads `FILE` or `FORMAT=FILE`. `chosen`, the `--format`, settles an ending that does not.
+    pub fn parse(text: &str, chosen: Option<Format>) -> Result<Self> {
+        if let Some((format, path)) =
+            text.split_once('=').and_then(|(name, path)| Some((Format::from_str(name, true).ok()?, path)))
+        {
+            return Ok(Self { path: path.into(), format });
+        }
+        let lower = text.to_lowercase();
+        let format = match (lower.rsplit_once('.').map_or("", |(_, ending)| ending), chosen) {
+            ("sarif", _) => Format::Sarif,
+            ("json", _) if lower.ends_with(".sarif.json") => Format::Sarif,
+            ("json", _) => Format::Json,
+            ("xml" | "junit", _) => Format::Junit,
+            ("md" | "markdown", _) => Format::Markdown,
+            ("csv", _) => Format::Csv,
+            ("txt" | "log", _) => Format::Text,
+            (_, Some(format)) => format,
+            _ => bail!(
+                "the ending of {text} names no format; use .json, .xml, .sarif, .md, .csv, .html or .txt, or write FORMAT=FILE"
+            ),
+        };
+        Ok(Self { path: text.into(), format })
+    }
+
+    /// A config file may have come with the package under review, so its reports stay in its folder.
+    pub fn within(self, folder: &Path) -> Result<Self> {
+        let path = folder.join(&self.path);
+        let stays = self.path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
+        let has_link = path.ancestors().take(self.path.components().count()).any(Path::is_symlink);
+        ensure!(
+            stays && !has_link,
+            "the output {} of rcp-check.toml leaves that file's folder; give it with --output instead",
+            self.path.display()
+        );
+        Ok(Self { path, ..self })
+    }
+
+    /// Fails before the work, not after it.
+    pub fn ensure_writable(&self) -> Result<()> {
+        let shown = self.path.display();
+        let folder = self.path.parent().filter(|folder| !folder.as_os_str().is_empty());
+        ensure!(folder.is_none_or(Path::is_dir), "cannot write {shown}: its folder does not exist");
+        ensure!(!self.path.is_dir(), "cannot write {shown}: it is a folder");
+        let name = self.path.file_name().unwrap_or_default().to_string_lossy();
+        ensure!(!is_log_name(&name), "will not write a report to {shown}, which is named like a run's log");
+        Ok(())
+    }
+}

@@ -1,0 +1,49 @@
+//! The report of `check`, in each format.
+
+mod csv;
+mod github;
+mod junit;
+mod markdown;
+mod sarif;
+mod summary;
+mod text;
+
+use anyhow::Result;
+use serde::Deserialize;
+
+use crate::checks::Report;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+    Junit,
+    Sarif,
+    Github,
+    Markdown,
+    Csv,
+}
+
+/// How much the text format says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Detail {
+    /// No warnings or notes.
+    Quiet,
+    Normal,
+    /// With every run and reference point.
+    Verbose,
+}
+
+pub fn render(report: &Report, format: Format, detail: Detail) -> Result<String> {
+    match format {
+        Format::Text => Ok(text::render(report, detail)),
+        Format::Json => super::json::render(report),
+        Format::Junit => junit::render(report),
+        Format::Sarif => sarif::render(report),
+        Format::Github => Ok(github::render(report, detail)),
+        Format::Markdown => Ok(markdown::render(report)),
+        Format::Csv => csv::render(report),
+    }
+}

@@ -1,0 +1,77 @@
+//! For a terminal: the table first, then each finding.
+
+use anstyle::{AnsiColor, Style};
+
+use super::{Detail, summary};
+use crate::checks::{Report, ResultReport};
+use crate::finding::Severity;
+use crate::report::{findings, table};
+use crate::text::{number, printable};
+
+pub fn render(report: &Report, detail: Detail) -> String {
+    let mut out = String::new();
+    for (label, value) in summary::context(report) {
+        out += &format!("{:8}{}\n", format!("{label}:"), printable(&value));
+    }
+    out.push('\n');
+    for line in
+        table::render(&summary::HEADER, (0..report.results.len()).map(|index| summary::row(report, index))).lines()
+    {
+        let (word, rest) = line.split_at(line.find(' ').unwrap_or(0));
+        out += &format!("{0}{word}{0:#}{rest}\n", style(word));
+    }
+    out.push('\n');
+    if detail == Detail::Verbose {
+        out.extend(report.results.iter().map(working));
+    }
+    let mut shown = report.distinct_findings();
+    shown.retain(|finding| detail != Detail::Quiet || report.fails(finding));
+    // What fails comes last, next to the verdict, where a long report leaves the reader.
+    shown.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+    out += &findings::render(shown);
+    let (word, counts) = summary::conclusion(report);
+    out + &format!("{0}{word}{0:#}: {counts}\n", style(word))
+}
+
+fn style(verdict: &str) -> Style {
+    match verdict {
+        "PASS" | "PASSED" => AnsiColor::Green.on_default().bold(),
+        "FAIL" | "FAILED" | "INCOMPLETE" => findings::style(Severity::Error),
+        "BYPASS" => findings::style(Severity::Warning),
+        _ => Style::new(),
+    }
+}
+
+/// A result's runs and the reference points that they are held against.
+fn working(result: &ResultReport) -> String {
+    let shown = |value: Option<f64>| value.map_or_else(|| "-".to_owned(), number);
+    let runs = result.runs.iter().map(|run| {
+        let compliant = if run.compliant { "yes" } else { "no" };
+        vec![
+            run.file.clone(),
+            run.status.clone().unwrap_or_default(),
+            shown(run.converged_at),
+            shown(run.minutes),
+            compliant.to_owned(),
+        ]
+    });
+    let mut out = format!(
+        "{}\n{}\n",
+        printable(&result.path),
+        table::render(&["Run", "Status", ">Converged at", ">Minutes", "Compliant"], runs)
+    );
+    if let Some(reference) = result.reference.as_ref().filter(|_| result.rcp.matched.is_some()) {
+        let points = reference.curve(result.rcp.method).points.into_iter().map(|point| {
+            let role = if result.rcp.reference_batch_sizes.contains(&point.batch_size) {
+                "used"
+            } else if point.pruned {
+                "pruned"
+            } else {
+                ""
+            };
+            vec![point.name, point.batch_size.to_string(), number(point.mean), number(point.stdev), role.to_owned()]
+        });
+        out += &(table::render(&["RCP entry", ">Batch", ">Mean", ">Deviation", "Role"], points) + "\n");
+    }
+    out
+}
