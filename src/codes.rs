@@ -2,7 +2,7 @@
 
 use crate::finding::Code;
 
-const GROUPS: &[&[&Code]] = &[crate::catalog::faults::CODES];
+const GROUPS: &[&[&Code]] = &[crate::catalog::faults::CODES, crate::sim::caveats::CODES];
 
 /// All codes, by name.
 pub fn all() -> Vec<&'static Code> {

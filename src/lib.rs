@@ -15,6 +15,7 @@ mod finding;
 #[doc(hidden)]
 pub mod internals;
 mod report;
+mod sim;
 mod stats;
 mod submission;
 mod text;

@@ -1,6 +1,9 @@
 //! The command line: one file per command.
 
+mod calibrate;
 mod check;
+mod estimate;
+mod estimate_inputs;
 mod explain;
 mod manual;
 mod output;
@@ -68,6 +71,10 @@ enum Command {
     /// Query and author reference convergence points
     #[command(subcommand)]
     Rcp(rcp::Command),
+    /// Estimate step time, time to train and memory on given hardware
+    Estimate(Box<estimate::Args>),
+    /// Fit the simulator to measured runs
+    Calibrate(calibrate::Args),
     /// Print the compliance rules of a benchmark in a round
     Rules(rules::Args),
     /// Explain a finding's code, or list all codes
@@ -113,6 +120,8 @@ fn dispatch(cli: Cli) -> Result<Status> {
     let catalog = || Catalog::load(cli.data.as_deref());
     match cli.command.unwrap_or(Command::Check(Box::new(cli.check))) {
         Command::Check(args) => check::run(&args, cli.data.as_deref()),
+        Command::Estimate(args) => estimate::run(&args, &catalog()?),
+        Command::Calibrate(args) => calibrate::run(&args, &catalog()?),
         Command::Rules(args) => rules::run(&args, &catalog()?),
         Command::Explain(args) => explain::run(&args),
         Command::Completions { shell } => manual::completions(shell),

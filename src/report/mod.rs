@@ -1,10 +1,13 @@
 //! Turns finished results into text. Nothing here computes a verdict or prints.
 
+pub mod calibration;
 pub mod chart;
 pub mod check;
 pub mod codes;
 pub mod curve_plot;
+pub mod estimate;
 pub mod findings;
 pub mod json;
 pub mod rules;
+pub mod specs;
 pub mod table;

@@ -1,0 +1,62 @@
+//! `rcp-check calibrate`.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+
+use super::Status;
+use super::estimate_inputs::Data;
+use super::output::Format;
+use crate::catalog::Catalog;
+use crate::sim::calibration::{self, Options};
+use crate::sim::measurements::Sheet;
+use crate::{files, report, text};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// CSV files of measured runs: the columns of `estimate --batch`, with step_seconds, stage_peak_mib or both
+    #[arg(value_name = "FILE", required_unless_present = "shipped")]
+    files: Vec<PathBuf>,
+    /// Write the profile here, for use with --profile; without it the fit is only shown
+    #[arg(long, short, value_name = "FILE.toml")]
+    output: Option<PathBuf>,
+    /// Add the measurements that the built-in constants were fitted on
+    #[arg(long)]
+    shipped: bool,
+    /// Fit from the physical priors, in place of adapting the profile in use
+    #[arg(long)]
+    from_priors: bool,
+    /// Also fit without each set-up in turn, and report the errors on those left out
+    #[arg(long)]
+    validate: bool,
+    /// The form of the output
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    data: Data,
+}
+
+pub fn run(args: &Args, catalog: &Catalog) -> Result<Status> {
+    let simulator = args.data.simulator(catalog)?;
+    let mut rows = if args.shipped { calibration::shipped_measurements()? } else { Vec::new() };
+    let mut findings = Vec::new();
+    let output = args.output.as_ref().and_then(|path| path.canonicalize().ok());
+    for path in &args.files {
+        ensure!(
+            output.is_none() || output != path.canonicalize().ok(),
+            "--output would overwrite {}",
+            text::path(path)
+        );
+        let sheet = Sheet::read(path)?;
+        rows.extend(sheet.rows);
+        findings.extend(sheet.findings);
+    }
+    let mut calibration =
+        simulator.calibrate(rows, Options { from_priors: args.from_priors, validate: args.validate })?;
+    calibration.findings.extend(findings);
+    if let Some(path) = &args.output {
+        files::write_atomically(path, calibration.profile.to_toml()?.as_bytes())?;
+    }
+    args.format.print(&calibration, |calibration| report::calibration::render(calibration, args.output.as_deref()))?;
+    Ok(Status::Passed)
+}

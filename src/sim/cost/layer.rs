@@ -1,0 +1,252 @@
+//! What one micro-batch costs in one layer, and in the output layer.
+
+use super::breakdown::Breakdown;
+use super::device::{Device, MatmulCost};
+use super::network::Network;
+use super::overlapped;
+use crate::sim::constants::{Constant as C, Tuning};
+use crate::sim::layout::Layout;
+use crate::sim::model::LayerShard;
+use crate::sim::setup::Setup;
+use crate::sim::terms::{Precision, Recompute, Stack};
+
+/// Operations in the forward pass of a dense layer.
+const DENSE_OPERATIONS: f64 = 12.0;
+/// Bytes that the two norms and two residuals read and write per hidden unit.
+const RESIDUAL_BYTES: f64 = 20.0;
+/// Keys' worth of work that a query wastes in the blocks on the mask's diagonal.
+const DIAGONAL_WASTE: f64 = 250.0;
+/// Fused attention's backward pass has five matmuls to the forward pass's two.
+const ATTENTION_BACKWARD: f64 = 2.5;
+/// An element-wise backward pass also reads what the forward pass saved.
+const ELEMENTWISE_BACKWARD: f64 = 1.5;
+const ACTIVATION_BYTES: f64 = 2.0;
+
+/// The cost of a micro-batch in evaluation and in training.
+#[derive(Clone, Copy, Default)]
+pub struct Cost {
+    pub forward: f64,
+    pub training: Breakdown,
+}
+
+/// A layer's cost as it is, and under full recompute.
+#[derive(Clone, Copy, Default)]
+pub struct LayerCost {
+    pub forward: f64,
+    pub kept: Breakdown,
+    pub recomputed: Breakdown,
+}
+
+pub struct Costing<'a> {
+    pub setup: &'a Setup,
+    pub precision: Precision,
+    pub tuning: &'a Tuning,
+    pub device: Device,
+    pub network: Network,
+}
+
+impl Costing<'_> {
+    /// The share of a transfer that delays the step. A stock stack overlaps nothing.
+    pub fn exposure(&self, constant: C) -> f64 {
+        if self.setup.stack == Stack::Stock { 1.0 } else { self.tuning[constant] * self.device.youth }
+    }
+
+    pub fn layer(&self, shard: &LayerShard) -> LayerCost {
+        let Self { setup, tuning, device, .. } = self;
+        let matmuls = self.matmuls(shard);
+        let (attention, attention_backward) = self.attention(shard);
+        let elementwise = self.elementwise(shard, matmuls.activations);
+        let routing =
+            self.rows(shard) * self.hidden() * 4.0 * ACTIVATION_BYTES * tuning[C::RoutingTraffic] * device.routing
+                / device.bandwidth;
+        let operations = self.operations(shard);
+        let forward = Breakdown {
+            matmul: matmuls.pass,
+            attention,
+            memory_bound: elementwise + routing,
+            tensor_communication: self.tensor_traffic(matmuls.pass),
+            context_communication: self.context_traffic(shard),
+            expert_communication: self.expert_traffic(shard),
+            fixed: operations * tuning[C::KernelSeconds] * device.overhead,
+            ..Breakdown::default()
+        };
+        let backward = Breakdown {
+            matmul: matmuls.pass * (setup.model.passes() - 1.0) + matmuls.accumulation,
+            attention: attention_backward,
+            memory_bound: elementwise * ELEMENTWISE_BACKWARD + routing,
+            context_communication: 2.0 * forward.context_communication,
+            fixed: 2.0 * forward.fixed,
+            ..forward
+        };
+        let repeated = match setup.layout.recompute {
+            Recompute::Selective if !setup.flash_attention => Breakdown { attention, ..Breakdown::default() },
+            Recompute::Selective if setup.family.compiled => forward * tuning[C::CompiledRecompute],
+            Recompute::Selective => forward * tuning[C::SelectiveRecompute],
+            Recompute::None | Recompute::Full => Breakdown::default(),
+        };
+
+        let host = operations * device.launch;
+        let training_host = host * if setup.stack == Stack::Mlperf { tuning[C::LaunchGraphs] } else { 1.0 };
+        let (gather, scatter) = self.shard_traffic(shard);
+        let paced = |mut work: Breakdown, host: f64, transfers: f64| {
+            let on_device = work.total();
+            let launched = overlapped(on_device, host);
+            work.fixed += launched - on_device;
+            work.data_communication =
+                overlapped(launched + transfers * self.exposure(C::ShardExposed), transfers) - launched;
+            work
+        };
+        let kept = forward + backward + repeated;
+        LayerCost {
+            forward: paced(forward, host * tuning[C::LaunchForward], gather).total(),
+            kept: paced(kept, training_host, 2.0 * gather + scatter),
+            recomputed: paced(kept + forward, training_host * 4.0 / 3.0, 2.0 * gather + scatter),
+        }
+    }
+
+    /// The output layer, which stays in 16 bits, and the loss.
+    pub fn output(&self) -> Cost {
+        let Self { setup, tuning, device, .. } = self;
+        let vocabulary = f64::from(setup.model.vocab) / f64::from(setup.layout.tp);
+        let matmul = device.matmul(device.plain, setup.tokens(), self.hidden(), vocabulary, 1.0);
+        let logit_bytes = if setup.fused_loss { 2.0 * ACTIVATION_BYTES } else { 10.0 * ACTIVATION_BYTES };
+        let loss = setup.tokens() * vocabulary * logit_bytes * tuning[C::ElementwiseTraffic] * device.overhead
+            / device.bandwidth;
+        let heads = f64::from(1 + setup.model.mtp_layers);
+        let training = Breakdown {
+            matmul: matmul.pass * setup.model.passes() + matmul.accumulation,
+            memory_bound: 2.0 * loss,
+            ..Breakdown::default()
+        };
+        Cost { forward: (matmul.pass + loss) * heads, training: training * heads }
+    }
+
+    /// Passing a micro-batch on from each of a stage's chunks, in one direction.
+    pub fn stage_transfer(&self) -> f64 {
+        let Self { setup, tuning, .. } = self;
+        if setup.layout.pp == 1 {
+            return 0.0;
+        }
+        let transfer = self.network.send(self.hidden_bytes() / f64::from(setup.layout.tp), setup.count);
+        f64::from(setup.layout.vp)
+            * (transfer * tuning[C::PipelineExposed] + tuning[C::PipelineSeconds])
+            * self.device.youth
+    }
+
+    fn hidden(&self) -> f64 {
+        f64::from(self.setup.model.hidden)
+    }
+
+    fn hidden_bytes(&self) -> f64 {
+        self.setup.tokens() * self.hidden() * ACTIVATION_BYTES
+    }
+
+    fn rows(&self, shard: &LayerShard) -> f64 {
+        self.setup.tokens() * shard.rows_per_token
+    }
+
+    fn matmuls(&self, shard: &LayerShard) -> MatmulCost {
+        let (device, tokens) = (&self.device, self.setup.tokens());
+        let mut all = MatmulCost::default();
+        for projection in &shard.projections {
+            all += device.matmul(
+                device.linear,
+                tokens * projection.token_share,
+                projection.inputs,
+                projection.outputs,
+                1.0,
+            );
+        }
+        let (rows, width) = (self.rows(shard), shard.expert_width);
+        all += device.matmul(device.grouped, rows, self.hidden(), self.setup.model.gates() * width, shard.experts);
+        all += device.matmul(device.grouped, rows, width, self.hidden(), shard.experts);
+        all
+    }
+
+    /// Forward and backward.
+    fn attention(&self, shard: &LayerShard) -> (f64, f64) {
+        let Self { setup, tuning, device, .. } = self;
+        let flops_per_key = 2.0 * setup.tokens() * (shard.query_width + shard.value_width);
+        if !setup.flash_attention {
+            // Every score is formed, masked or not, and written to memory.
+            let keys = f64::from(setup.seq);
+            let traffic = tuning[C::ScoreBytes] / 3.0 * setup.tokens() * shard.heads;
+            let forward = keys * (flops_per_key / device.plain.rate + traffic / device.bandwidth);
+            return (forward, 2.0 * forward);
+        }
+        let keys = setup.model.attention_span(setup.seq) + DIAGONAL_WASTE * f64::from(setup.layout.cp).sqrt();
+        let narrow = if shard.key_dim < 128.0 { tuning[C::AttentionNarrow].max(1.0) } else { 1.0 };
+        let forward = flops_per_key * keys * narrow / device.attention_rate;
+        (forward, ATTENTION_BACKWARD * forward)
+    }
+
+    fn elementwise(&self, shard: &LayerShard, matmul_activations: f64) -> f64 {
+        let Self { setup, tuning, device, .. } = self;
+        let (tokens, rows, gates) = (setup.tokens(), self.rows(shard), setup.model.gates());
+        let residuals = tokens * setup.residual_share() * self.hidden() * RESIDUAL_BYTES;
+        let activation = (tokens * shard.mlp_width + rows * shard.expert_width) * (gates + 1.0) * ACTIVATION_BYTES;
+        let rotation = tokens * (shard.query_width + shard.kv_width) * 2.0 * ACTIVATION_BYTES;
+        let biased = if setup.model.biases { rows * (gates * shard.expert_width + self.hidden()) } else { 0.0 };
+        let biases = biased * 2.0 * ACTIVATION_BYTES * tuning[C::ExpertBiasTraffic];
+        let cast = if self.precision.is_quantised() {
+            matmul_activations * ACTIVATION_BYTES * tuning[C::CastTraffic]
+        } else {
+            0.0
+        };
+        ((residuals + activation + rotation + biases) * tuning[C::ElementwiseTraffic] + cast) * device.overhead
+            / device.bandwidth
+    }
+
+    fn operations(&self, shard: &LayerShard) -> f64 {
+        let Self { setup, tuning, .. } = self;
+        let added = |applies: bool, constant: C| if applies { tuning[constant] } else { 0.0 };
+        DENSE_OPERATIONS
+            + added(shard.experts > 0.0, C::LaunchesExperts)
+            + added(setup.model.is_frozen(), C::LaunchesLora)
+            + added(setup.layout.tp > 1, C::LaunchesTensor)
+            + added(setup.layout.cp > 1, C::LaunchesContext)
+    }
+
+    /// Two gathers and two scatters, which can hide behind the matmuls and no further.
+    fn tensor_traffic(&self, matmuls: f64) -> f64 {
+        let transfers = 4.0 * self.network.collective(self.hidden_bytes(), self.setup.layout.tp, 1);
+        if transfers == 0.0 || self.setup.stack == Stack::Stock {
+            return transfers;
+        }
+        overlapped(matmuls, transfers) - matmuls + transfers * self.exposure(C::TensorExposed)
+    }
+
+    /// The keys and values of the whole sequence pass every rank.
+    fn context_traffic(&self, shard: &LayerShard) -> f64 {
+        let Layout { tp, cp, .. } = self.setup.layout;
+        let bytes = self.setup.tokens() * f64::from(cp) * shard.kv_width * ACTIVATION_BYTES;
+        self.network.collective(bytes, cp, tp) * self.tuning[C::ContextExposed] * self.device.youth
+    }
+
+    /// Dispatch and combine.
+    fn expert_traffic(&self, shard: &LayerShard) -> f64 {
+        let Self { setup, tuning, network, .. } = self;
+        let Layout { tp, vp, ep, etp, .. } = setup.layout;
+        if shard.experts == 0.0 {
+            return 0.0;
+        }
+        let (near, far) = network.dispatch(self.hidden_bytes() / f64::from(tp), setup.model.top_k, ep, etp);
+        let interleaved = if vp > 1 { tuning[C::ExpertInterleaved] } else { 1.0 };
+        let dispatch = (near * tuning[C::ExpertExposed] + far * tuning[C::ExpertNetworkExposed])
+            * interleaved
+            * self.device.routing;
+        2.0 * (dispatch + network.collective(self.rows(shard) * self.hidden() * ACTIVATION_BYTES, etp, 1))
+    }
+
+    /// FSDP's gather of the layer's weights, and its scatter of their gradients.
+    fn shard_traffic(&self, shard: &LayerShard) -> (f64, f64) {
+        let Layout { tp, ep, etp, .. } = self.setup.layout;
+        let (shared, experts) = self.setup.weight_shards();
+        let exchange = |bytes: f64| {
+            self.network.collective(shard.shared_weights * bytes, shared, tp)
+                + self.network.collective(shard.expert_weights * bytes, experts, ep * etp)
+        };
+        let scatter = if self.setup.model.is_frozen() { 0.0 } else { exchange(self.setup.gradient_bytes) };
+        (exchange(self.precision.bytes()), scatter)
+    }
+}

@@ -1,0 +1,16 @@
+//! The time model: from the device's rates, through one layer, to a whole step.
+
+mod breakdown;
+mod device;
+mod layer;
+mod network;
+mod step;
+
+pub use breakdown::Breakdown;
+pub use step::Pipeline;
+
+/// The time of two things that run side by side. Real overlap is imperfect when both take about as long.
+fn overlapped(a: f64, b: f64) -> f64 {
+    let (a, b) = (a * a, b * b);
+    (a * a + b * b).sqrt().sqrt()
+}

@@ -1,0 +1,132 @@
+//! A whole step: the slowest stage paces the pipeline, then gradients are exchanged and applied.
+
+use super::breakdown::Breakdown;
+use super::device::Device;
+use super::layer::{Costing, LayerCost};
+use super::network::Network;
+use crate::sim::constants::{Constant as C, Tuning};
+use crate::sim::hardware::SERVER_SIZE;
+use crate::sim::layout::Layout;
+use crate::sim::setup::{Setup, Weights};
+use crate::sim::terms::Precision;
+
+/// The optimizer hands back weights in 16 bits.
+const WEIGHT_BYTES: f64 = 2.0;
+
+/// The costs of a layout that do not depend on the global batch size, so that a search can try many cheaply.
+#[derive(Clone, Copy, Debug)]
+pub struct Pipeline {
+    per_micro_batch: Breakdown,
+    per_step: Breakdown,
+    forward_per_micro_batch: f64,
+    forward_bubble: f64,
+    per_evaluation: f64,
+    /// Sequences in one micro-batch of every replica.
+    batch_unit: u32,
+}
+
+impl Pipeline {
+    /// `precision` is the set-up's own, except in the part of a run that falls back to a wider format.
+    pub fn new(setup: &Setup, precision: Precision, tuning: &Tuning) -> Self {
+        let costing = Costing {
+            setup,
+            precision,
+            tuning,
+            device: Device::new(setup, precision, tuning),
+            network: Network::new(&setup.accelerator, tuning),
+        };
+        let (model, shards) = (&setup.model, setup.shards());
+        let dense = if model.dense_layers > 0 { costing.layer(&shards.dense) } else { LayerCost::default() };
+        let with_experts = if model.experts > 0 { costing.layer(&shards.with_experts) } else { LayerCost::default() };
+        let (output, transfer) = (costing.output(), costing.stage_transfer());
+
+        let mut slowest = Breakdown::default();
+        let mut heaviest = Weights::default();
+        let (mut sum, mut forward_sum, mut forward_slowest) = (0.0, 0.0, 0.0_f64);
+        let (mut seconds, mut forward) = (0.0, 0.0);
+        for (index, &stage) in setup.stages.iter().enumerate() {
+            let is_last = index + 1 == setup.stages.len();
+            // Most stages in the middle are alike.
+            if index < 2 || is_last || stage != setup.stages[index - 1] {
+                let recomputed = setup.recomputed_share(stage);
+                let layers = |cost: &LayerCost, count: u32| {
+                    (cost.kept * (1.0 - recomputed) + cost.recomputed * recomputed) * count.into()
+                };
+                let mut training = layers(&dense, stage.dense) + layers(&with_experts, stage.with_experts);
+                training.pipeline_communication = 2.0 * transfer;
+                forward = dense.forward * f64::from(stage.dense)
+                    + with_experts.forward * f64::from(stage.with_experts)
+                    + transfer;
+                if is_last {
+                    training = training + output.training;
+                    forward += output.forward;
+                }
+                seconds = training.total();
+                if seconds > slowest.total() {
+                    slowest = training;
+                }
+                let (_, trained) = setup.weights(&shards, index);
+                if trained.total() > heaviest.total() {
+                    heaviest = trained;
+                }
+            }
+            sum += seconds;
+            forward_sum += forward;
+            forward_slowest = forward_slowest.max(forward);
+        }
+
+        let chunks = f64::from(setup.layout.vp);
+        let per_step =
+            Breakdown { pipeline_bubble: (sum - slowest.total()).max(0.0) / chunks, ..update(&costing, heaviest) };
+        let waiting = tuning[C::Stragglers] * (f64::from(setup.count) / f64::from(SERVER_SIZE)).max(1.0).log2();
+        // A user's cluster may beat the published ones, but never its own hardware.
+        let least = model.flops_per_token(setup.seq) * setup.tokens()
+            / f64::from(setup.layout.tp * setup.layout.pp)
+            / (setup.peak_tflops() * 1e12);
+        let site = tuning.site.max(least / slowest.total());
+        let with_fixed = |costs: Breakdown, fixed: f64| {
+            Breakdown { fixed: costs.fixed + costs.total() * waiting + fixed, ..costs } * site
+        };
+        Self {
+            per_micro_batch: with_fixed(slowest, 0.0),
+            per_step: with_fixed(per_step, tuning[C::StepSeconds] * costing.device.overhead),
+            forward_per_micro_batch: forward_slowest * (1.0 + waiting) * site,
+            forward_bubble: (forward_sum - forward_slowest) / chunks * (1.0 + waiting) * site,
+            per_evaluation: tuning[C::EvalSeconds] * costing.device.overhead * site,
+            batch_unit: setup.dp() * setup.layout.mbs,
+        }
+    }
+
+    pub fn step(&self, gbs: u32) -> Breakdown {
+        self.per_micro_batch * f64::from(gbs / self.batch_unit) + self.per_step
+    }
+
+    /// Evaluation runs whole global batches, unless all its samples make less than one.
+    pub fn evaluation(&self, gbs: u32, samples: u32) -> f64 {
+        let needed = samples.div_ceil(self.batch_unit).max(1);
+        let micro_batches = needed.min(gbs / self.batch_unit);
+        let batch = f64::from(micro_batches) * self.forward_per_micro_batch + self.forward_bubble;
+        f64::from(needed.div_ceil(micro_batches)) * batch + self.per_evaluation
+    }
+}
+
+/// Reducing the gradients of the `trained` weights, applying them and gathering the result.
+fn update(costing: &Costing, trained: Weights) -> Breakdown {
+    let Costing { setup, tuning, device, network, .. } = costing;
+    let Layout { tp, ep, etp, .. } = setup.layout;
+    // Without a distributed optimizer, the second half of the all-reduce takes the place of the gather.
+    let bytes = setup.gradient_bytes + if setup.distributed_optimizer { WEIGHT_BYTES } else { setup.gradient_bytes };
+    let exchange = |weights: f64, replicas: u32, shards: u32, stride: u32| {
+        network.collective(weights * bytes / f64::from(shards), replicas / shards, stride * shards)
+    };
+    let (shared_shards, expert_shards) = setup.weight_shards();
+    let exchanges = exchange(trained.shared, setup.replicas(), shared_shards, tp)
+        + exchange(trained.experts, setup.expert_replicas(), expert_shards, ep * etp);
+    // The state is read and written, and the gradient read in 32 bits.
+    let traffic = setup.optimised(trained) * (2.0 * setup.optimizer_bytes + 4.0) + setup.resident(trained) * bytes;
+    Breakdown {
+        data_communication: exchanges * costing.exposure(C::DataExposed),
+        optimizer: traffic * tuning[C::OptimizerTraffic] / device.bandwidth,
+        ..Breakdown::default()
+    }
+}

@@ -1,0 +1,236 @@
+//! Fills in a request's defaults and checks it, once.
+
+use std::sync::{Arc, PoisonError};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::layout::{Constraints, Layout};
+use super::model::Model;
+use super::run::{Schedule, Target};
+use super::setup::Setup;
+use super::specs::Workload;
+use super::terms::{Month, Precision, Recompute, Stack};
+use super::{Request, Simulator};
+use crate::catalog::Unit;
+use crate::text;
+
+/// A request that can be answered.
+#[derive(Clone)]
+pub struct Job {
+    /// `None` if a measured step time stands in for the machine.
+    pub setup: Option<Setup>,
+    pub target: Option<Arc<Target>>,
+    pub schedule: Schedule,
+    pub measured_step_seconds: Option<f64>,
+    pub measured_eval_seconds: Option<f64>,
+}
+
+impl Simulator<'_> {
+    pub fn resolve(&self, request: &Request) -> Result<Job> {
+        refuse_zeros(request)?;
+        let target = self.target(request)?;
+        let has_model = request.model.is_some()
+            || request.layers.is_some()
+            || request.hidden.is_some()
+            || target.as_ref().is_some_and(|target| target.workload.model.is_some());
+        let setup = match (request.step_seconds, &request.benchmark) {
+            (Some(_), _) if !has_model || request.accelerator.is_none() => None,
+            (None, Some(name)) if !has_model => {
+                bail!("the simulator has no model of {name}; give a measured --step-seconds")
+            }
+            _ => {
+                let mut setup = self.machine(request, target.as_deref())?;
+                lay_out(&mut setup, request, target.is_some())?;
+                Some(setup)
+            }
+        };
+        let gbs = setup
+            .as_ref()
+            .map(|setup| setup.layout.gbs)
+            .or(request.gbs)
+            .context("give --gbs, the global batch size")?;
+        let seq = setup.as_ref().map(|setup| setup.seq).or(sequence_length(request, target.as_deref()));
+        let schedule = schedule(request, target.as_deref(), gbs, seq)?;
+        ensure!(
+            setup.is_some() || target.is_some() || request.tokens.is_some(),
+            "give --benchmark or --tokens with --step-seconds"
+        );
+        Ok(Job {
+            setup,
+            target,
+            schedule,
+            measured_step_seconds: request.step_seconds,
+            measured_eval_seconds: request.eval_seconds,
+        })
+    }
+
+    pub(super) fn target(&self, request: &Request) -> Result<Option<Arc<Target>>> {
+        let Some(name) = &request.benchmark else { return Ok(None) };
+        let name = name.to_lowercase();
+        let round = self.catalog.round_for(&name, request.ruleset)?;
+        let mut targets = self.targets.lock().unwrap_or_else(PoisonError::into_inner);
+        let key = (name, round.id);
+        if let Some(target) = targets.get(&key) {
+            return Ok(Some(Arc::clone(target)));
+        }
+        let workload = self.specs.workloads.entries.get(&key.0).cloned().unwrap_or_default();
+        let target = Arc::new(Target::new(self.catalog, round, &key.0, workload)?);
+        targets.insert(key, Arc::clone(&target));
+        Ok(Some(target))
+    }
+
+    /// All of a set-up but its stages. Its layout holds what was stated, and is yet to be checked.
+    pub(super) fn machine(&self, request: &Request, target: Option<&Target>) -> Result<Setup> {
+        refuse_zeros(request)?;
+        let (model_name, model) = self.model(request, target.map(|target| &target.workload))?;
+        let name = request.accelerator.as_ref().context("give --accelerator (`estimate --list` shows them)")?;
+        let (accelerator_name, accelerator) = self.specs.accelerators.get(name)?;
+        let mut accelerator = accelerator.clone();
+        accelerator.scale_up_domain = request.scale_up_domain.unwrap_or(accelerator.scale_up_domain);
+        accelerator.scale_out_gbit_per_s = request.scale_out_gbit_per_s.unwrap_or(accelerator.scale_out_gbit_per_s);
+        accelerator.validate()?;
+        let named_family = accelerator.family.as_ref().map(|name| self.specs.families.get(name)).transpose()?;
+        accelerator.family = named_family.map(|(name, _)| name.clone());
+        let family = named_family.map(|(_, family)| family.clone()).unwrap_or_default();
+
+        let precision = request.precision.unwrap_or(match (target, family.compiled) {
+            (Some(_), true) if accelerator.int8_tflops.is_some() => Precision::Int8,
+            (Some(_), _) if accelerator.fp8_tflops.is_some() => Precision::Fp8,
+            _ => Precision::Bf16,
+        });
+        if accelerator.peak_tflops(precision).is_none() {
+            bail!("{accelerator_name} has no {precision}; it has {}", text::list(accelerator.precisions(), "and"));
+        }
+        // Whoever tunes a dense model for speed also quantises it, so the measured 16-bit runs are all untuned.
+        let stack = request.stack.unwrap_or(match target {
+            _ if !precision.is_quantised() && model.experts == 0 && !family.compiled => Stack::Stock,
+            Some(_) => Stack::Mlperf,
+            None => Stack::Tuned,
+        });
+        let usual_recompute = match (request.recompute_layers, family.compiled) {
+            (Some(1..), _) => Recompute::Full,
+            (_, true) => Recompute::Selective,
+            (_, false) => Recompute::None,
+        };
+        let recompute = request.recompute.unwrap_or(usual_recompute);
+        let recompute_layers = request.recompute_layers.filter(|&layers| layers > 0 || recompute == Recompute::Full);
+        ensure!(
+            recompute_layers.is_none() || recompute == Recompute::Full,
+            "impossible layout: recompute_layers needs recompute full, not {recompute}"
+        );
+        let [mbs, tp, pp, vp, cp, ep, etp, fsdp] =
+            [request.mbs, request.tp, request.pp, request.vp, request.cp, request.ep, request.etp, request.fsdp]
+                .map(|size| size.unwrap_or(1));
+        let pp =
+            request.layers_per_stage.as_ref().filter(|_| request.pp.is_none()).map_or(pp, |split| split.len() as u32);
+        Ok(Setup {
+            model_name,
+            model,
+            accelerator_name: accelerator_name.clone(),
+            accelerator,
+            family,
+            count: request.count.context("give --count, the number of accelerators")?,
+            software: request
+                .software
+                .or(target.map(|target| Month::before(target.round.last_runs)))
+                .unwrap_or(self.profile.coverage.newest_software),
+            stack,
+            precision,
+            seq: sequence_length(request, target).context("give --seq, the sequence length")?,
+            layout: Layout {
+                gbs: request.gbs.unwrap_or(0),
+                mbs,
+                tp,
+                pp,
+                vp,
+                cp,
+                ep,
+                etp,
+                fsdp,
+                recompute,
+                recompute_layers,
+            },
+            stages: Vec::new(),
+            sequence_parallel: request.sequence_parallel.unwrap_or(true),
+            flash_attention: request.flash_attention.unwrap_or(true),
+            fused_loss: request.fused_loss.unwrap_or(true),
+            distributed_optimizer: request.distributed_optimizer.unwrap_or(true),
+            optimizer_bytes: request.optimizer_bytes.unwrap_or(12.0),
+            gradient_bytes: request.gradient_bytes.unwrap_or(if precision.is_quantised() || target.is_some() {
+                2.0
+            } else {
+                4.0
+            }),
+        })
+    }
+
+    fn model(&self, request: &Request, workload: Option<&Workload>) -> Result<(String, Model)> {
+        let (name, mut model) = match request.model.as_ref().or(workload.and_then(|workload| workload.model.as_ref())) {
+            Some(name) => self.specs.models.get(name).map(|(name, model)| (name.clone(), model.clone()))?,
+            None if request.layers.is_some() || request.hidden.is_some() => ("custom".to_owned(), Model::default()),
+            None => bail!("give --benchmark, --model, or a shape with --layers, --hidden, --ffn, --heads and --vocab"),
+        };
+        if request.hidden.is_some_and(|hidden| hidden != model.hidden)
+            || request.heads.is_some_and(|heads| heads != model.heads)
+        {
+            model.head_dim = 0;
+            if model.kv_heads == model.heads {
+                model.kv_heads = 0;
+            }
+        }
+        macro_rules! overlay {
+            ($from:expr, $($field:ident)*) => { $(model.$field = $from.$field.unwrap_or(model.$field);)* };
+        }
+        if let Some(workload) = workload {
+            overlay!(workload, vocab mtp_layers lora_rank);
+        }
+        overlay!(request, layers hidden ffn heads kv_heads head_dim vocab gated_mlp tied_embeddings biases);
+        overlay!(request, experts top_k expert_ffn shared_experts dense_layers sliding_window mtp_layers lora_rank);
+        overlay!(request, q_lora_rank kv_lora_rank qk_nope_dim qk_rope_dim v_head_dim);
+        Ok((name, model.complete()?))
+    }
+}
+
+fn lay_out(setup: &mut Setup, request: &Request, is_benchmark: bool) -> Result<()> {
+    if request.gbs.is_none() {
+        ensure!(!is_benchmark, "give --gbs, the global batch size; `rcp-check plan` searches for the best");
+        // As in Megatron: one micro-batch for each replica.
+        setup.layout.gbs = setup.dp().max(1).saturating_mul(setup.layout.mbs);
+    }
+    let constraints: Constraints = setup.constraints();
+    setup.layout.validate(constraints)?;
+    setup.stages = setup.layout.stages(&setup.model, request.layers_per_stage.as_deref())?;
+    Ok(())
+}
+
+fn sequence_length(request: &Request, target: Option<&Target>) -> Option<u32> {
+    request.seq.or_else(|| Some(target?.benchmark.tokens_per_sample? as u32)).filter(|&seq| seq > 0)
+}
+
+pub(super) fn schedule(request: &Request, target: Option<&Target>, gbs: u32, seq: Option<u32>) -> Result<Schedule> {
+    let mut schedule =
+        target.map_or(Schedule { gbs, ..Schedule::default() }, |target| target.schedule(gbs, request.epoch_samples));
+    if let Some(tokens) = request.tokens {
+        let batch = f64::from(gbs) * f64::from(seq.context("give --seq, the sequence length, with --tokens")?);
+        schedule.samples = Some((tokens / batch).ceil() * f64::from(gbs));
+        schedule.reference = None;
+    } else if let Some(target) = target.filter(|target| target.benchmark.unit == Unit::Epochs && target.curve.is_some())
+    {
+        let name = &target.benchmark.name;
+        request
+            .epoch_samples
+            .or(target.epoch_samples())
+            .with_context(|| format!("the RCPs of {name} count epochs; give --epoch-samples"))?;
+    }
+    Ok(schedule)
+}
+
+fn refuse_zeros(request: &Request) -> Result<()> {
+    macro_rules! positive {
+        ($($field:ident)*) => {
+            $(ensure!(request.$field.is_none_or(|value| f64::from(value) > 0.0), "{} must be above 0", stringify!($field));)*
+        };
+    }
+    positive!(count seq gbs mbs tp pp vp cp ep etp fsdp tokens step_seconds epoch_samples gradient_bytes);
+    Ok(())
+}
