@@ -2,7 +2,13 @@
 
 use crate::finding::Code;
 
-const GROUPS: &[&[&Code]] = &[crate::catalog::faults::CODES, crate::sim::caveats::CODES];
+const GROUPS: &[&[&Code]] = &[
+    crate::catalog::faults::CODES,
+    crate::authoring::lint::CODES,
+    crate::authoring::lint::HYPERPARAM_CODES,
+    crate::authoring::reference::CODES,
+    crate::sim::caveats::CODES,
+];
 
 /// All codes, by name.
 pub fn all() -> Vec<&'static Code> {

@@ -3,8 +3,13 @@
 use serde_json::Value;
 
 use crate::catalog::Entry;
+use crate::catalog::rcp_file::{BATCH_SIZE_FIELD, BENCHMARK_FIELD, HYPERPARAMS_FIELD, ORIGIN_FIELDS, PRECISION_FIELD};
 
-const LEADING_FIELDS: [&str; 7] = ["Benchmark", "Creator", "When", "Platform", "Precision", "BS", "Hyperparams"];
+/// Every field but the values, which come last.
+pub const LEADING_FIELDS: [&str; 7] = {
+    let [creator, when, platform] = ORIGIN_FIELDS;
+    [BENCHMARK_FIELD, creator, when, platform, PRECISION_FIELD, BATCH_SIZE_FIELD, HYPERPARAMS_FIELD]
+};
 
 /// A whole file.
 pub fn file(entries: &[Entry]) -> String {

@@ -76,7 +76,12 @@ pub struct Benchmark {
     pub without_rcps: bool,
     #[serde(default)]
     pub official_rcp_checker_crashes: bool,
+    #[serde(default)]
+    pub reference_frameworks: BTreeMap<String, Vec<String>>,
+    #[serde(default)]
+    pub logged_hyperparams: BTreeMap<String, Formula>,
     eval_interval: Option<Formula>,
+    former_eval_interval: Option<Formula>,
     first_eval: Option<Formula>,
 }
 
@@ -88,12 +93,14 @@ fn epochs_key() -> String {
     "Epochs to converge".to_owned()
 }
 
+fn interval_at(formula: &Formula, batch_size: u64) -> Option<f64> {
+    formula.evaluate(&|name| (name == BATCH_SIZE_KEY).then_some(batch_size as f64)).filter(|interval| *interval > 0.0)
+}
+
 impl Benchmark {
     /// The distance between evaluations at a batch size, in the benchmark's unit.
     pub fn eval_interval(&self, batch_size: u64) -> Option<f64> {
-        let interval =
-            self.eval_interval.as_ref()?.evaluate(&|name| (name == BATCH_SIZE_KEY).then_some(batch_size as f64));
-        interval.filter(|interval| *interval > 0.0)
+        interval_at(self.eval_interval.as_ref()?, batch_size)
     }
 
     /// Where the first evaluation falls, in the benchmark's unit.
@@ -109,9 +116,19 @@ impl Benchmark {
 
     /// The evaluation interval, if `point` is no multiple of it.
     pub fn missed_grid(&self, point: f64, batch_size: u64) -> Option<f64> {
+        self.eval_interval(batch_size).filter(|interval| !self.is_multiple(point, *interval))
+    }
+
+    /// Whether runs of an earlier round, which had another interval, evaluated at `point`.
+    pub fn is_on_former_grid(&self, point: f64, batch_size: u64) -> bool {
+        let interval = self.former_eval_interval.as_ref().and_then(|formula| interval_at(formula, batch_size));
+        interval.is_some_and(|interval| self.is_multiple(point, interval))
+    }
+
+    fn is_multiple(&self, point: f64, interval: f64) -> bool {
         // Fractions of an epoch are logged from a step counter, so they are only near the grid.
         let slack = if self.unit == Unit::Epochs { 0.05 } else { 1e-9 };
-        self.eval_interval(batch_size).filter(|interval| (point / interval - (point / interval).round()).abs() > slack)
+        (point / interval - (point / interval).round()).abs() <= slack
     }
 
     /// A convergence point in samples. `None` for epochs, whose length is not on record.

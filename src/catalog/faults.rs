@@ -11,12 +11,16 @@ codes! {
         "A value is more than three times the entry's median, or less than a third of it. The olympic mean drops it, but the deviation takes it in, which lowers the minimum until almost any run passes. Check the value against its log.";
     OFF_GRID: Error "entry-off-grid", "A value of an RCP entry is not a point at which runs evaluate.",
         "A run can only converge at an evaluation, so each value must be a multiple of the benchmark's evaluation interval at that batch size. Check the value against its log, and the interval that the reference ran with.";
+    WIDE_SPREAD: Error "entry-wide-spread", "An RCP entry's minimum is far below its mean.",
+        "The values differ so much that the t-test accepts runs more than a third faster than the reference; sound published entries allow a sixth at most. Check the extreme values against their logs, and that all runs had the same settings.";
     TOO_FEW_RUNS: Error "entry-too-few-runs", "An RCP entry has fewer than 2N values.",
         "The training rules (Reference Convergence Points) ask for twice as many reference runs as a submission has. Fewer give a less certain mean and a wider limit. Add runs.";
 }
 
 /// No published entry without a typing error has a value beyond 2.3 times its median.
 const OUTLIER_FACTOR: f64 = 3.0;
+/// No published entry without a typing error has its minimum more than 16% below its mean.
+const WIDEST_SHORTFALL: f64 = 1.0 / 3.0;
 /// Published means stay within 1.4 times the square root of the ratio of their batch sizes.
 const NEIGHBOUR_FACTOR: f64 = 2.5;
 
@@ -29,6 +33,31 @@ pub fn outliers(entry: &Entry) -> Vec<f64> {
         .copied()
         .filter(|value| *value > median * OUTLIER_FACTOR || *value < median / OUTLIER_FACTOR)
         .collect()
+}
+
+/// The distinct values, outliers aside, at which no run evaluates. An entry that lies wholly on
+/// an earlier round's grid has been carried over, and has none.
+pub fn off_grid(entry: &Entry, benchmark: &Benchmark) -> Vec<f64> {
+    let outliers = outliers(entry);
+    let mut values: Vec<f64> = entry.values.iter().copied().filter(|value| !outliers.contains(value)).collect();
+    if values.iter().all(|value| benchmark.is_on_former_grid(*value, entry.batch_size)) {
+        return Vec::new();
+    }
+    values.retain(|value| benchmark.missed_grid(*value, entry.batch_size).is_some());
+    values.sort_by(f64::total_cmp);
+    values.dedup();
+    values
+}
+
+fn wide_spread(entry: &Entry, benchmark: &Benchmark) -> Option<Finding> {
+    let counted = stats::trimmed(&entry.values, benchmark.dropped_each_end);
+    let (mean, stdev) = (stats::mean(&counted), stats::population_stdev(&entry.values));
+    let min_mean = stats::min_acceptable_mean(mean, stdev, counted.len(), benchmark.runs - 2)?;
+    (min_mean < mean * (1.0 - WIDEST_SHORTFALL)).then(|| {
+        let [mean, min_mean] = [mean, min_mean].map(text::number);
+        let message = format!("{} has a mean of {mean}, but its spread lets runs pass at {min_mean}", entry.name);
+        WIDE_SPREAD.finding(message).with_help("check the lowest and highest values against the reference runs' logs")
+    })
 }
 
 /// Faults that leave the entry usable. The findings have no place yet.
@@ -46,13 +75,8 @@ pub fn lesser_faults(entry: &Entry, benchmark: &Benchmark) -> Vec<Finding> {
         );
         found.push(OUTLIER.finding(message).with_help("check the value against the reference run's log"));
     }
-    let mut off_grid: Vec<f64> = values
-        .iter()
-        .copied()
-        .filter(|value| !outliers.contains(value) && benchmark.missed_grid(*value, *batch_size).is_some())
-        .collect();
-    off_grid.sort_by(f64::total_cmp);
-    off_grid.dedup();
+    found.extend(wide_spread(entry, benchmark).filter(|_| outliers.is_empty()));
+    let off_grid = off_grid(entry, benchmark);
     if let Some(interval) = benchmark.eval_interval(*batch_size).filter(|_| !off_grid.is_empty()) {
         let shown = text::short_list(off_grid.into_iter().map(text::number));
         let message = format!(

@@ -164,6 +164,9 @@ pub struct Round {
     /// The rules' text takes an entry's deviation after dropping its extreme values.
     #[serde(default)]
     pub rules_trim_stdev: bool,
+    /// RCP entries say who made their runs, when and on what.
+    #[serde(default = "yes")]
+    pub rcps_name_origin: bool,
 }
 
 impl Round {

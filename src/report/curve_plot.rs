@@ -56,6 +56,8 @@ pub fn chart(title: String, curve: &Curve, unit: Unit, highlight: Option<Highlig
             mark.map(|(name, y)| Series::new(name, Colour::Red, Shape::Points(Marker::Diamond, vec![point(name, y)]))),
         );
     }
-    let x = Axis { label: "global batch size".to_owned(), logarithmic: most / least >= LINEAR_SPAN, ticks };
+    let logarithmic = most / least >= LINEAR_SPAN;
+    let label = if logarithmic { "global batch size (logarithmic)" } else { "global batch size" };
+    let x = Axis { label: label.to_owned(), logarithmic, ticks };
     Chart { title, x, y: Axis::linear(format!("{unit} to converge")), series }
 }

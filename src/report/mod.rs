@@ -10,4 +10,5 @@ pub mod findings;
 pub mod json;
 pub mod rules;
 pub mod specs;
+pub mod rcp;
 pub mod table;

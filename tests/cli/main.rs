@@ -2,4 +2,8 @@
 #![allow(dead_code)]
 
 mod package;
+mod rcp_add;
+mod rcp_lint;
+mod rcp_show;
+mod rcp_support;
 mod support;

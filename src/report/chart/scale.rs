@@ -26,7 +26,8 @@ impl Scale {
         let low = if least >= 0.0 && !logarithmic { (least - padding).max(0.0) } else { least - padding };
         let mut scale = Self { logarithmic, low, high: most + padding, ticks: axis.ticks.clone() };
         if scale.ticks.is_empty() {
-            scale.ticks = scale.round_numbers().into_iter().map(|value| (value, abbreviated(value))).collect();
+            let label = |value: f64| abbreviated(value, if logarithmic { value } else { least.abs().max(most.abs()) });
+            scale.ticks = scale.round_numbers().into_iter().map(|value| (value, label(value))).collect();
         }
         let mut ticks = std::mem::take(&mut scale.ticks);
         ticks.retain(|(value, _)| (0.0..=1.0).contains(&scale.share(*value)));
@@ -49,11 +50,11 @@ impl Scale {
     }
 }
 
-/// `1.25B`, `300k`, `4,096`.
-fn abbreviated(value: f64) -> String {
+/// `1.25B`, `300k` or `4,096`, whichever suits numbers as large as `size`.
+fn abbreviated(value: f64, size: f64) -> String {
     let suffixes = [(1e12, 1e12, "T"), (1e9, 1e9, "B"), (1e6, 1e6, "M"), (1e4, 1e3, "k")];
-    match suffixes.into_iter().find(|(from, ..)| value.abs() >= *from) {
-        _ if value.abs() >= 1e15 => format!("{value:.2e}"),
+    match suffixes.into_iter().find(|(from, ..)| size >= *from && value != 0.0) {
+        _ if size >= 1e15 => format!("{value:.2e}"),
         Some((_, unit, suffix)) => text::number(value / unit) + suffix,
         None => text::number(value),
     }

@@ -70,7 +70,7 @@ impl Chart {
                 Shape::Points(kind, _) => marker(*kind, (x + SWATCH_WIDTH / 2.0, middle), colour),
             });
             parts.push(label(right + 6.0, y, "start", &series.label));
-            x += width + 10.0;
+            x += width + 16.0;
         }
         (parts, y + MARGIN)
     }

@@ -1,0 +1,122 @@
+//! `select`.
+
+use std::io::Write;
+
+use serde_json::{Value, json};
+
+use crate::rcp_support::Desk;
+use crate::support::{Outcome, assert_near, run_in, shared, tree, write};
+
+/// GPT-3 runs a day apart that take so many minutes, under names that sort against their launch.
+/// One of 0 minutes dies.
+fn runs(minutes: &[u64]) -> Desk {
+    let desk = Desk::new();
+    for (day, minutes) in (0..).zip(minutes) {
+        let mut log = String::new();
+        for line in desk.read("megatron/result_0.txt").lines() {
+            let mut record: Value = serde_json::from_str(&line[":::MLLOG ".len()..]).unwrap();
+            let stops = record["key"] == "run_stop";
+            record["time_ms"] = json!(1_714_550_400_000u64 + day * 86_400_000 + u64::from(stops) * minutes * 60_000);
+            if record["key"] == "seed" {
+                record["value"] = json!(day);
+            }
+            if !stops || *minutes > 0 {
+                log += &format!(":::MLLOG {record}\n");
+            }
+        }
+        write(desk.path(&format!("runs/{}.log", 9 - day)), log);
+    }
+    desk
+}
+
+fn select(desk: &Desk, flags: &str) -> Outcome {
+    desk.run(&format!("select runs --ruleset 4.1 --format json {flags}"))
+}
+
+fn scores(outcome: &Outcome) -> Value {
+    outcome.json()["windows"].as_array().unwrap().iter().map(|window| window["score"]["minutes"].clone()).collect()
+}
+
+#[test]
+fn ten_of_twelve() {
+    let Some(case) = shared("cases/pick-10-of-12") else { return };
+    let outcome = run_in(case, "select . --format json");
+    assert_eq!((outcome.status, scores(&outcome)), (0, json!([16.25, 17.5, 18.625])));
+    assert_eq!(outcome.json()["left_out"], json!(["result_7.txt", "result_6.txt"]));
+    assert_eq!(outcome.json()["score"]["minutes"], 17.5);
+}
+
+#[test]
+fn the_median_window_by_launch_time_is_chosen() {
+    let desk = runs(&[60, 50, 70, 0, 55]);
+    let outcome = select(&desk, "");
+    assert_eq!((outcome.status, scores(&outcome)), (0, json!([60.0, 70.0, 70.0])));
+    assert_eq!(outcome.json()["selected"], json!(["8.log", "7.log", "6.log"]));
+    insta::assert_snapshot!(desk.run("select runs --ruleset 4.1").stdout);
+}
+
+#[test]
+fn of_an_even_number_the_slower_is_chosen_and_that_is_said() {
+    let outcome = select(&runs(&[70, 60, 50, 40]), "");
+    assert_eq!(outcome.json()["score"]["minutes"], 60.0);
+    assert!(outcome.codes("note").contains(&"select-even-windows".to_owned()));
+}
+
+#[test]
+fn an_invalid_median_fails_and_is_not_copied() {
+    let desk = runs(&[60, 60, 0, 0, 60]);
+    let outcome = select(&desk, "--copy-to out");
+    assert_eq!((outcome.status, scores(&outcome)), (1, json!([60.0, null, null])));
+    assert!(!desk.path("out").exists());
+
+    let same_seed = runs(&[60, 60, 60]).edit("runs/7.log", "\"value\":2,", "\"value\":1,");
+    assert_eq!(select(&same_seed, "").status, 1);
+}
+
+#[test]
+fn each_window_takes_the_rcp_test() {
+    let too_fast = |desk: Desk, log: &str| desk.edit(log, "1409286144", "1358954496");
+    let desk = ["runs/8.log", "runs/7.log"].into_iter().fold(runs(&[50, 60, 70, 80, 90]), too_fast);
+    let outcome = select(&desk, "");
+    let verdicts: Vec<Value> = outcome.json()["windows"].as_array().unwrap().iter().map(|window| window["rcp"]["status"].clone()).collect();
+    assert_eq!((outcome.status, json!(verdicts)), (1, json!(["fail", "fail", "pass"])));
+    assert_eq!(select(&desk, "--rcp-bypass").status, 0);
+}
+
+#[test]
+fn the_copy_is_a_result_with_the_same_score() {
+    let desk = runs(&[50, 60, 70, 80, 90]);
+    let plain = desk.read("runs/7.log");
+    let mut packed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    packed.write_all(plain.as_bytes()).unwrap();
+    write(desk.path("runs/7.log"), packed.finish().unwrap());
+    assert_eq!(select(&desk, "--copy-to out/gpt3").status, 0);
+    assert_eq!([desk.read("out/gpt3/result_0.txt"), desk.read("out/gpt3/result_1.txt")], [desk.read("runs/8.log"), plain]);
+    let checked = desk.run("check out/gpt3 --ruleset 4.1 --format json");
+    assert_eq!(checked.status, 0, "{checked:?}");
+    assert_near(&checked.json()["results"][0]["score"]["minutes"], 70.0, 1e-9);
+
+    let before = tree(desk.path("out"));
+    let again = select(&desk, "--copy-to out/gpt3");
+    assert!(again.status == 2 && again.stderr.contains("already holds"));
+    assert_eq!((before.len(), tree(desk.path("out"))), (3, before));
+}
+
+#[test]
+fn power_logs_follow_their_runs() {
+    let desk = runs(&[50, 60, 70, 80, 90]);
+    write(desk.path("runs/power/7/node_0.txt"), desk.read("paxml/result_0.txt"));
+    assert_eq!(select(&desk, "--copy-to out").json()["runs"].as_array().unwrap().len(), 5);
+    assert_eq!(desk.read("out/power/result_1/node_0.txt"), desk.read("paxml/result_0.txt"));
+}
+
+#[test]
+fn runs_that_allow_no_choice_are_refused() {
+    let undated = runs(&[60, 60, 60, 60]).edit("runs/7.log", "_start", "_begin");
+    let mixed = runs(&[60, 60, 60, 60]).edit("runs/7.log", "6144,", "4096,");
+    for (desk, cause) in [(runs(&[60, 60]), "has 2 runs, and gpt3 needs 3"), (undated, "7.log has neither"), (mixed, "the batch size is")] {
+        let outcome = select(&desk, "");
+        assert!(outcome.status == 2 && outcome.stderr.contains(cause), "{outcome:?}");
+    }
+    assert!(Desk::new().run("select .").stderr.contains("several results"));
+}
