@@ -44,13 +44,18 @@ pub(super) struct Gate<'a> {
 
 /// Checks everything under `paths`. An error means that nothing was found, or that the data is unusable.
 pub fn check(paths: &[PathBuf], catalog: &Catalog, options: &Options, progress: &Progress) -> Result<Report> {
+    let found = submission::discover(paths, catalog)?;
+    ensure_each_has_logs(paths, &found)?;
+    check_found(found, catalog, options, progress)
+}
+
+/// As [`check`], for results whose logs are already known.
+pub fn check_found(found: Discovery, catalog: &Catalog, options: &Options, progress: &Progress) -> Result<Report> {
     let given = options
         .round
         .as_ref()
         .map(|(id, reason)| catalog.round(*id).map(|round| RoundChoice { round, reason: reason.clone() }))
         .transpose()?;
-    let found = submission::discover(paths, catalog)?;
-    ensure_each_has_logs(paths, &found)?;
     let choices: Vec<RoundChoice<'_>> = match given {
         Some(choice) => vec![choice; found.results.len()],
         None => submission::choose_rounds(&found.results, catalog, options.suite)

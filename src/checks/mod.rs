@@ -20,7 +20,7 @@ pub mod score;
 mod seeds;
 mod system;
 
-pub use gate::check;
+pub use gate::{UNREADABLE, check, check_found};
 pub use options::{Check, Options};
 pub use outcome::{CheckStatus, Report, Reported, ResultReport, RunReport};
 pub use policy::Policy;

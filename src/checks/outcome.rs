@@ -111,5 +111,7 @@ pub struct RunReport {
     /// Whether its time may enter the score; if not, it ranks slowest.
     pub valid: bool,
     #[serde(skip)]
+    pub launched_ms: Option<f64>,
+    #[serde(skip)]
     pub evaluations: Vec<Evaluation>,
 }

@@ -335,6 +335,7 @@ impl Subject<'_> {
             minutes: checked.run.minutes(),
             compliant: checked.compliant,
             valid: checked.valid_minutes().is_some(),
+            launched_ms: checked.run.launched_ms,
             status: checked.run.status,
             evaluations: checked.evaluations,
         };

@@ -25,6 +25,15 @@ pub struct ResultFolder {
     pub argument: usize,
 }
 
+impl ResultFolder {
+    /// A folder outside any package, whose `logs` may have any names.
+    pub fn loose(path: &Path, logs: Vec<PathBuf>) -> Self {
+        let name = placement::names(path).into_iter().next().unwrap_or_default();
+        let (other_files, scaling, placement) = (Vec::new(), None, None);
+        Self { path: path.to_owned(), name, logs, other_files, is_single_log: false, scaling, placement, argument: 0 }
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Discovery {
     pub results: Vec<ResultFolder>,
