@@ -8,6 +8,7 @@ const GROUPS: &[&[&Code]] = &[
     crate::authoring::lint::HYPERPARAM_CODES,
     crate::authoring::reference::CODES,
     crate::sim::caveats::CODES,
+    crate::authoring::select::CODES,
 ];
 
 /// All codes, by name.

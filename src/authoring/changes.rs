@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::Subject;
 use super::query::{LimitFigures, pruned_by};
 use crate::catalog::{Curve, Entry, Method, Unit};
+use crate::stats;
 
 /// The official checker finds a limit only this closely, so smaller moves are noise.
 const LEAST_MOVE: f64 = 2e-4;
@@ -43,7 +44,7 @@ pub enum Change {
     Added,
     Removed,
     Values,
-    /// Its name or a field that no limit rests on.
+    /// Its name, its unit, or a field that no limit rests on.
     Details,
     /// Only whether other entries prune it.
     Pruning,
@@ -109,11 +110,14 @@ impl Side<'_> {
 
 fn entry_change([old, new]: &[Side<'_>; 2], batch_size: u64) -> Option<EntryChange> {
     let (before, after) = (old.entry(batch_size), new.entry(batch_size));
-    let sorted = |entry: &Entry| crate::stats::trimmed(&entry.values, 0);
+    let sorted = |entry: &Entry, side: &Side<'_>| {
+        let in_samples = |value: f64| side.state.subject.benchmark.to_samples(value, batch_size).unwrap_or(value);
+        Vec::from_iter(stats::trimmed(&entry.values, 0).into_iter().map(in_samples))
+    };
     let change = match (before, after) {
         (None, _) => Change::Added,
         (_, None) => Change::Removed,
-        (Some((before, _)), Some((after, _))) if sorted(before) != sorted(after) => Change::Values,
+        (Some((before, _)), Some((after, _))) if sorted(before, old) != sorted(after, new) => Change::Values,
         (Some((before, _)), Some((after, _))) if (&before.name, &before.fields) != (&after.name, &after.fields) => {
             Change::Details
         }
@@ -144,8 +148,10 @@ fn moved(sides: &[Side<'_>; 2], from: u64, to: u64) -> Option<Move> {
             of(&sides[0], &old).zip(of(&sides[1], &new))
         };
         let (minima, means) = (comparable(|limit| limit.min_mean), comparable(|limit| limit.reference_mean));
+        // Converting steps to samples magnifies the noise.
+        let noise = LEAST_MOVE * if same_unit { 1.0 } else { batch_size as f64 };
         let differ =
-            |pair: Option<(f64, f64)>| pair.is_none_or(|(old, new)| (new - old).abs() > LEAST_MOVE.max(old * 1e-12));
+            |pair: Option<(f64, f64)>| pair.is_none_or(|(old, new)| (new - old).abs() > noise.max(old * 1e-12));
         let has_limit = old.min_mean.is_some() || new.min_mean.is_some();
         let min_mean_change = minima.map(|(old, new)| new / old - 1.0).filter(|change| change.is_finite());
         (has_limit && (differ(minima) || differ(means))).then_some(Move {

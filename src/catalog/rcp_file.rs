@@ -60,7 +60,7 @@ impl Malformed {
     }
 
     /// Names the slips of people who edit JSON by hand.
-    fn syntax(source: &str, error: &serde_json::Error) -> Self {
+    pub fn syntax(source: &str, error: &serde_json::Error) -> Self {
         let line_start: usize = source.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
         let offset = source.floor_char_boundary(line_start + error.column().saturating_sub(1));
         let (before, rest) = (source[..offset].trim_end(), &source[offset..]);

@@ -39,8 +39,9 @@ pub(super) fn read(folder: &Path) -> Result<Option<f64>, Box<Finding>> {
         INVALID.finding(cause).at(&path).with_help(r#"write {"scaling_factor": 1.02}, or use --write-scaling --force"#)
     };
     let source = files::read_text(&path).map_err(|error| super::gate::unreadable(&path, error.root_cause()))?;
-    let scaling: Scaling =
-        serde_json::from_str(&source).map_err(Malformed::from).map_err(|bad| invalid(bad.cause).on_line(bad.line))?;
+    let scaling: Scaling = serde_json::from_str(&source)
+        .map_err(|error| Malformed::syntax(&source, &error))
+        .map_err(|bad| invalid(bad.cause).on_line(bad.line))?;
     match scaling.scaling_factor {
         factor if factor > 0.0 && factor < 1e6 => Ok(Some(factor)),
         factor => Err(invalid(format!("scaling_factor is {factor}, expected a positive number near 1")).into()),

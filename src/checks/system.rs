@@ -63,15 +63,16 @@ impl SystemRules {
             Ok(source) => source,
             Err(error) => return only(gate::unreadable(path, error.root_cause())),
         };
-        let fields: Map<String, Value> = match serde_json::from_str(&source).map_err(Malformed::from) {
-            Ok(fields) => fields,
-            Err(bad) => {
-                return only(Finding {
-                    column: Some(bad.column),
-                    ..INVALID.finding(bad.cause).on_line(bad.line).with_help("mend the JSON")
-                });
-            }
-        };
+        let fields: Map<String, Value> =
+            match serde_json::from_str(&source).map_err(|error| Malformed::syntax(&source, &error)) {
+                Ok(fields) => fields,
+                Err(bad) => {
+                    return only(Finding {
+                        column: Some(bad.column),
+                        ..INVALID.finding(bad.cause).on_line(bad.line).with_help("mend the JSON")
+                    });
+                }
+            };
         let line_of =
             |field: &str| source.find(&format!("\"{field}\"")).map(|offset| text::line_and_column(&source, offset).0);
         let mut findings = Vec::new();

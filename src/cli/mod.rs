@@ -10,6 +10,7 @@ mod output;
 mod progress;
 mod rcp;
 mod rules;
+mod select;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -75,6 +76,8 @@ enum Command {
     Estimate(Box<estimate::Args>),
     /// Fit the simulator to measured runs
     Calibrate(calibrate::Args),
+    /// Choose the N runs to submit from M, by the rules' sliding window
+    Select(select::Args),
     /// Print the compliance rules of a benchmark in a round
     Rules(rules::Args),
     /// Explain a finding's code, or list all codes
@@ -122,6 +125,7 @@ fn dispatch(cli: Cli) -> Result<Status> {
         Command::Check(args) => check::run(&args, cli.data.as_deref()),
         Command::Estimate(args) => estimate::run(&args, &catalog()?),
         Command::Calibrate(args) => calibrate::run(&args, &catalog()?),
+        Command::Select(args) => select::run(&args, &catalog()?),
         Command::Rules(args) => rules::run(&args, &catalog()?),
         Command::Explain(args) => explain::run(&args),
         Command::Completions { shell } => manual::completions(shell),

@@ -11,4 +11,6 @@ pub mod json;
 pub mod rules;
 pub mod specs;
 pub mod rcp;
+pub mod rules;
+pub mod select;
 pub mod table;

@@ -15,7 +15,13 @@ pub fn render(selection: &Selection) -> String {
             (false, None) => "failed",
         };
         let mark = if selected.contains(&run.file) { "*" } else { "" };
-        vec![format!("{mark} {}", index + 1), run.file.clone(), shown(run.minutes), shown(run.converged_at), state.to_owned()]
+        vec![
+            format!("{mark} {}", index + 1),
+            run.file.clone(),
+            shown(run.minutes),
+            shown(run.converged_at),
+            state.to_owned(),
+        ]
     };
     let window_row = |(index, window): (usize, &Window)| {
         vec![
@@ -29,7 +35,9 @@ pub fn render(selection: &Selection) -> String {
         ]
     };
     let mut outcome = match selection.score.minutes.filter(|_| selection.passed) {
-        Some(minutes) => format!("Submit the {} runs marked *, for a score of {} minutes.", selected.len(), number(minutes)),
+        Some(minutes) => {
+            format!("Submit the {} runs marked *, for a score of {} minutes.", selected.len(), number(minutes))
+        }
         None => "The median window is not a valid result, and no other may be submitted in its place.".to_owned(),
     };
     if selection.passed && !selection.left_out.is_empty() {
@@ -40,9 +48,18 @@ pub fn render(selection: &Selection) -> String {
     });
     format!(
         "{}\n\n{}\n{}\n{}{}\n{}",
-        printable(&format!("{path}: {} of {benchmark} in {ruleset} ({ruleset_reason})", text::count(runs.len(), "run"))),
-        table::render(&[">run", "log", ">minutes", &format!(">{}", selection.unit), ""], runs.iter().enumerate().map(run_row)),
-        table::render(&[">window", "runs", ">failed", ">minutes", ">score", "RCP", ""], windows.iter().enumerate().map(window_row)),
+        printable(&format!(
+            "{path}: {} of {benchmark} in {ruleset} ({ruleset_reason})",
+            text::count(runs.len(), "run")
+        )),
+        table::render(
+            &[">run", "log", ">minutes", &format!(">{}", selection.unit), ""],
+            runs.iter().enumerate().map(run_row)
+        ),
+        table::render(
+            &[">window", "runs", ">failed", ">minutes", ">score", "RCP", ""],
+            windows.iter().enumerate().map(window_row)
+        ),
         findings::render(&selection.findings),
         printable(&outcome),
         copied.unwrap_or_default(),

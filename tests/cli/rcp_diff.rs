@@ -25,11 +25,14 @@ fn a_file_is_compared_with_its_own_benchmark_alone() {
 }
 
 #[test]
-fn a_change_of_unit_alone_moves_nothing() {
-    // Stable Diffusion counted steps in 3.1 and samples from 4.0, with the same runs at 1024 and 2048.
-    let limits = diff("3.1 4.0 --benchmark stable_diffusion")["benchmarks"][0]["limits"].clone();
-    let last_moved = limits.as_array().unwrap().last().unwrap()["to"].as_u64().unwrap();
-    assert!(last_moved < 1024, "{limits:#}");
+fn limits_in_different_units_are_compared_in_samples() {
+    // Stable Diffusion's runs at 2048 were given in steps in 3.1 and in samples in 4.0. Counted in
+    // steps, that entry was the fastest and pruned the others.
+    let changes = diff("3.1 4.0 --benchmark stable_diffusion")["benchmarks"][0].clone();
+    let last = |list: &str| changes[list].as_array().unwrap().last().unwrap().clone();
+    assert_eq!(last("limits")["to"], 2047);
+    assert_eq!(last("entries")["change"], "details");
+    assert!(changes["entries"].as_array().unwrap().iter().all(|entry| entry["change"] != "values"));
 }
 
 #[test]
@@ -42,9 +45,14 @@ fn results_that_change_verdict_or_score_are_listed() {
         write_gpt3_result(&desk.path(&format!("runs/{name}/gpt3")), batch_size, steps * batch_size * 2048);
     }
     let results = desk.run(&format!("rcp diff old.json {FILE} --results runs --format json")).json()["results"].clone();
-    let verdicts = |result: &Value| json!([result["path"], result["old"]["rcp"]["status"], result["new"]["rcp"]["status"]]);
+    let verdicts =
+        |result: &Value| json!([result["path"], result["old"]["rcp"]["status"], result["new"]["rcp"]["status"]]);
     let changed: Vec<Value> = results["changed"].as_array().unwrap().iter().map(verdicts).collect();
-    let expected = json!([["runs/b/gpt3", "pass", "fail"], ["runs/c/gpt3", "pass", "pass"], ["runs/d/gpt3", "missing_rcp", "pass"]]);
+    let expected = json!([
+        ["runs/b/gpt3", "pass", "fail"],
+        ["runs/c/gpt3", "pass", "pass"],
+        ["runs/d/gpt3", "missing_rcp", "pass"]
+    ]);
     assert_eq!((json!(changed), &results["compared"]), (expected, &json!(4)));
     // The middle run takes 3,642,712 ms. The old mean at 6144 lies halfway between those at 4096 and 8192.
     let (minutes, old_mean) = (3_642_712.0 / 60_000.0, (1_258_291_200.0 + 1_623_195_648.0) / 2.0);

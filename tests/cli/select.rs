@@ -78,7 +78,8 @@ fn each_window_takes_the_rcp_test() {
     let too_fast = |desk: Desk, log: &str| desk.edit(log, "1409286144", "1358954496");
     let desk = ["runs/8.log", "runs/7.log"].into_iter().fold(runs(&[50, 60, 70, 80, 90]), too_fast);
     let outcome = select(&desk, "");
-    let verdicts: Vec<Value> = outcome.json()["windows"].as_array().unwrap().iter().map(|window| window["rcp"]["status"].clone()).collect();
+    let verdicts: Vec<Value> =
+        outcome.json()["windows"].as_array().unwrap().iter().map(|window| window["rcp"]["status"].clone()).collect();
     assert_eq!((outcome.status, json!(verdicts)), (1, json!(["fail", "fail", "pass"])));
     assert_eq!(select(&desk, "--rcp-bypass").status, 0);
 }
@@ -91,7 +92,10 @@ fn the_copy_is_a_result_with_the_same_score() {
     packed.write_all(plain.as_bytes()).unwrap();
     write(desk.path("runs/7.log"), packed.finish().unwrap());
     assert_eq!(select(&desk, "--copy-to out/gpt3").status, 0);
-    assert_eq!([desk.read("out/gpt3/result_0.txt"), desk.read("out/gpt3/result_1.txt")], [desk.read("runs/8.log"), plain]);
+    assert_eq!(
+        [desk.read("out/gpt3/result_0.txt"), desk.read("out/gpt3/result_1.txt")],
+        [desk.read("runs/8.log"), plain]
+    );
     let checked = desk.run("check out/gpt3 --ruleset 4.1 --format json");
     assert_eq!(checked.status, 0, "{checked:?}");
     assert_near(&checked.json()["results"][0]["score"]["minutes"], 70.0, 1e-9);
@@ -100,6 +104,23 @@ fn the_copy_is_a_result_with_the_same_score() {
     let again = select(&desk, "--copy-to out/gpt3");
     assert!(again.status == 2 && again.stderr.contains("already holds"));
     assert_eq!((before.len(), tree(desk.path("out"))), (3, before));
+}
+
+#[test]
+fn a_log_under_another_name_is_not_dropped_silently() {
+    let desk = Desk::new();
+    write(desk.path("megatron/fourth.log"), desk.read("paxml/result_0.txt"));
+    assert_eq!(desk.run("select megatron --format json").codes("warning"), ["select-log-overlooked"]);
+}
+
+#[test]
+fn windows_rank_by_the_normalised_score() {
+    // Against round 4.0's mean of 1,440,743,424 tokens, the first window's 60 minutes become 61.34.
+    let slower = |desk: Desk, log: &str| desk.edit(log, "1409286144", "1459617792");
+    let desk = ["runs/7.log", "runs/6.log", "runs/5.log"].into_iter().fold(runs(&[50, 60, 61, 62, 63]), slower);
+    let outcome = desk.run("select runs --ruleset 4.0 --format json");
+    assert_near(&outcome.json()["score"]["minutes"], 60.0 * 1_440_743_424.0 / 1_409_286_144.0, 1e-9);
+    assert_eq!(outcome.codes("note"), ["select-scaling-decides"]);
 }
 
 #[test]
@@ -114,7 +135,11 @@ fn power_logs_follow_their_runs() {
 fn runs_that_allow_no_choice_are_refused() {
     let undated = runs(&[60, 60, 60, 60]).edit("runs/7.log", "_start", "_begin");
     let mixed = runs(&[60, 60, 60, 60]).edit("runs/7.log", "6144,", "4096,");
-    for (desk, cause) in [(runs(&[60, 60]), "has 2 runs, and gpt3 needs 3"), (undated, "7.log has neither"), (mixed, "the batch size is")] {
+    for (desk, cause) in [
+        (runs(&[60, 60]), "has 2 runs, and gpt3 needs 3"),
+        (undated, "7.log has neither"),
+        (mixed, "the batch size is"),
+    ] {
         let outcome = select(&desk, "");
         assert!(outcome.status == 2 && outcome.stderr.contains(cause), "{outcome:?}");
     }

@@ -5,8 +5,8 @@ use serde::Serialize;
 use super::Edition;
 use crate::authoring::changes::State;
 use crate::catalog::{Method, RoundId};
-use crate::checks::rcp::{self, RcpOutcome, RcpStatus};
 use crate::checks::ResultReport;
+use crate::checks::rcp::{self, RcpOutcome, RcpStatus};
 
 /// Factors that are closer than this are the same, written with other rounding.
 const SAME_FACTOR: f64 = 1e-6;
@@ -41,7 +41,8 @@ impl ResultChanges {
     pub fn of(results: &[ResultReport], old: &Edition<'_>, new: &Edition<'_>, method: Method) -> Self {
         let mut changes = Self::default();
         for result in results {
-            let under = |edition: &Edition<'_>| Standing::of(result, edition.state(result.benchmark.as_ref()?)?, method);
+            let under =
+                |edition: &Edition<'_>| Standing::of(result, edition.state(result.benchmark.as_ref()?)?, method);
             let Some((old, new)) = under(old).zip(under(new)) else {
                 changes.not_compared.push(result.path.clone());
                 continue;
@@ -50,7 +51,14 @@ impl ResultChanges {
             let score_moves = old.minutes.zip(new.minutes).is_some_and(|(old, new)| (new / old - 1.0).abs() > 1e-9);
             if old.rcp.status != new.rcp.status || score_moves {
                 let (path, benchmark) = (result.path.clone(), result.benchmark.clone());
-                changes.changed.push(ResultChange { path, ruleset: result.ruleset, benchmark, batch_size: result.batch_size, old, new });
+                changes.changed.push(ResultChange {
+                    path,
+                    ruleset: result.ruleset,
+                    benchmark,
+                    batch_size: result.batch_size,
+                    old,
+                    new,
+                });
             }
         }
         changes
@@ -71,8 +79,10 @@ impl Standing {
         let score = &result.score;
         let is_scaled = rcp.status == RcpStatus::Pass && subject.round.normalizes_scores && score.models.is_none();
         // The official checker writes its own factor to scaling.json, and would write it anew. Any other is the committee's.
-        let is_committees = |factor: &f64| result.rcp.norm_factor.is_none_or(|own| (factor / own - 1.0).abs() > SAME_FACTOR);
-        let scaled = score.clone().scaled(score.supplied_factor.filter(is_committees), rcp.norm_factor.filter(|_| is_scaled));
+        let is_committees =
+            |factor: &f64| result.rcp.norm_factor.is_none_or(|own| (factor / own - 1.0).abs() > SAME_FACTOR);
+        let scaled =
+            score.clone().scaled(score.supplied_factor.filter(is_committees), rcp.norm_factor.filter(|_| is_scaled));
         Some(Self { rcp, minutes: scaled.minutes })
     }
 }

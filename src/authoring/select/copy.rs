@@ -26,7 +26,8 @@ pub fn lay_out(logs: &[PathBuf], target: &Path) -> Result<()> {
     }
     let staged = tempfile::Builder::new().prefix(".rcp-check-").tempdir_in(target).with_context(cannot_write)?;
     for (index, log) in logs.iter().enumerate() {
-        copy_run(log, staged.path(), &format!("result_{index}")).with_context(|| format!("cannot copy {}", log.display()))?;
+        copy_run(log, staged.path(), &format!("result_{index}"))
+            .with_context(|| format!("cannot copy {}", log.display()))?;
     }
     let names: Vec<_> = fs::read_dir(staged.path())?.map(|entry| Ok(entry?.file_name())).collect::<io::Result<_>>()?;
     names.iter().try_for_each(|name| fs::rename(staged.path().join(name), target.join(name))).with_context(cannot_write)

@@ -17,13 +17,15 @@ use crate::catalog::{Catalog, RoundId, Unit};
 use crate::checks::rcp::{self, RcpOutcome, RcpStatus};
 use crate::checks::score::Score;
 use crate::checks::{self, Check, Options, Report, ResultReport, RunReport, scaling};
-use crate::finding::{Finding, codes};
+use crate::finding::{Finding, Severity, codes};
 use crate::submission::{self, Discovery, Progress, ResultFolder};
 use crate::text;
 
 codes! {
     EVEN_WINDOWS: Note "select-even-windows", "There is an even number of windows, so no single median.",
         "The training rules (Benchmark Results) ask for the median window and leave this case open. The slower of the middle two is taken, which no reviewer can object to. One more run makes the number odd.";
+    LOG_OVERLOOKED: Warning "select-log-overlooked", "A file with log records is not among the runs that are chosen from.",
+        "Where a folder has result_N.txt files, only those are runs; otherwise every file with records is. All runs that were made must take part in the choice, so name them alike.";
     SCALING_DECIDES: Note "select-scaling-decides", "The median window depends on RCP normalisation.",
         "Windows are ranked by the score that would be published, which is scaled up for runs that converge sooner than the reference. By their measured times alone, another window is the median.";
 }
@@ -59,7 +61,8 @@ impl Selection {
         let mut options = Options { only: vec![Check::Rcp, Check::Compliance, Check::Seeds], ..options };
         let folder = find_runs(path, catalog)?;
         let (all, findings) = judge(&folder, catalog, &options)?;
-        let obstacle = findings.iter().find(|finding| finding.code == rcp::UNTESTABLE || finding.code == checks::UNREADABLE);
+        let obstacle =
+            findings.iter().find(|finding| finding.code == rcp::UNTESTABLE || finding.code == checks::UNREADABLE);
         if let Some(finding) = obstacle {
             bail!("{}: {}", finding.location().unwrap_or_default(), finding.message);
         }
@@ -72,10 +75,17 @@ impl Selection {
         let is_tested = all.division == Division::Closed && all.rcp.status != RcpStatus::Skipped;
         let mut windows = windows::all(&runs, &reference, all.batch_size.filter(|_| is_tested), options.method);
         let Some(first) = windows::median(windows.iter().map(|window| window.score.minutes)) else {
-            bail!("{} has {}, and {} needs {}", all.path, text::count(runs.len(), "run"), benchmark.name, benchmark.runs);
+            bail!(
+                "{} has {}, and {} needs {}",
+                all.path,
+                text::count(runs.len(), "run"),
+                benchmark.name,
+                benchmark.runs
+            );
         };
         windows[first].median = true;
 
+        let overlooked = overlooked(&folder);
         // The round was inferred from all the logs, and must not change with fewer.
         options.round = Some((all.ruleset, all.ruleset_reason.clone()));
         let selected_logs = logs[first..first + benchmark.runs].to_vec();
@@ -83,6 +93,7 @@ impl Selection {
         // A scaling.json among M runs is not that of any N of them.
         findings.retain(|finding| !scaling::CODES.contains(&finding.code));
         findings.extend(remarks(&windows, first).into_iter().map(|finding| finding.at(&all.path)));
+        findings.extend(overlooked);
         let Window { files: selected, score, .. } = windows[first].clone();
         Ok(Self {
             path: all.path,
@@ -91,7 +102,7 @@ impl Selection {
             benchmark: benchmark.name.clone(),
             batch_size: all.batch_size,
             unit: benchmark.unit,
-            passed: score.minutes.is_some() && findings.iter().all(|finding| finding.severity != crate::finding::Severity::Error),
+            passed: score.minutes.is_some() && findings.iter().all(|finding| finding.severity != Severity::Error),
             left_out: runs.iter().map(|run| run.file.clone()).filter(|file| !selected.contains(file)).collect(),
             selected,
             score,
@@ -126,13 +137,9 @@ fn find_runs(path: &Path, catalog: &Catalog) -> Result<ResultFolder> {
     }
     let mut logs = Vec::new();
     for file in candidates(path)?.0 {
-        let mut is_log = false;
-        let read = submission::read_events(&file, &Progress::default(), &mut None, |_| {
-            is_log = true;
-            ControlFlow::Break(())
-        });
-        read.with_context(|| format!("cannot read {}", file.display()))?;
-        logs.extend(is_log.then_some(file));
+        if has_records(&file).with_context(|| format!("cannot read {}", file.display()))? {
+            logs.push(file);
+        }
     }
     if logs.is_empty() {
         bail!("{} holds no log with :::MLLOG records", path.display());
@@ -140,10 +147,31 @@ fn find_runs(path: &Path, catalog: &Catalog) -> Result<ResultFolder> {
     Ok(ResultFolder::loose(path, logs))
 }
 
+fn has_records(file: &Path) -> std::io::Result<bool> {
+    let mut found = false;
+    submission::read_events(file, &Progress::default(), &mut None, |_| {
+        found = true;
+        ControlFlow::Break(())
+    })?;
+    Ok(found)
+}
+
+/// Logs under other names beside `result_N.txt` files may be runs, which would shift the windows.
+fn overlooked(folder: &ResultFolder) -> Option<Finding> {
+    let logs = folder.other_files.iter().filter(|name| has_records(&folder.path.join(name)).unwrap_or(false));
+    let names = Some(text::short_list(logs)).filter(|names| !names.is_empty())?;
+    let finding =
+        LOG_OVERLOOKED.finding(format!("there are log records in {names}, but only result_N.txt files count here"));
+    Some(finding.at(&folder.path).with_help("if they are runs, name them result_N.txt too"))
+}
+
 fn judge(folder: &ResultFolder, catalog: &Catalog, options: &Options) -> Result<(ResultReport, Vec<Finding>)> {
     let found = Discovery { results: vec![folder.clone()], ..Discovery::default() };
-    let Report { mut results, findings, .. } = checks::check_found(&found, catalog, options, &Progress::default())?;
-    Ok((results.pop().context("the runs were not checked")?, findings.into_iter().map(|reported| reported.finding).collect()))
+    let Report { mut results, findings, .. } = checks::check_found(found, catalog, options, &Progress::default())?;
+    Ok((
+        results.pop().context("the runs were not checked")?,
+        findings.into_iter().map(|reported| reported.finding).collect(),
+    ))
 }
 
 /// The logs and their runs in order of launch, each run named by its path below the folder.
@@ -152,7 +180,10 @@ fn by_launch(folder: &ResultFolder, runs: Vec<RunReport>) -> Result<(Vec<PathBuf
     for (log, run) in folder.logs.iter().zip(runs) {
         // Its place would decide which runs share a window, so it cannot be guessed.
         let Some(time) = run.launched_ms else {
-            bail!("{} has neither init_start nor run_start, so its place among the runs is unknown; restore it or move it away", log.display());
+            bail!(
+                "{} has neither init_start nor run_start, so its place among the runs is unknown; restore it or move it away",
+                log.display()
+            );
         };
         let file = text::path(log.strip_prefix(&folder.path).unwrap_or(log));
         launched.push((time, (log.clone(), RunReport { file, ..run })));
@@ -164,12 +195,15 @@ fn by_launch(folder: &ResultFolder, runs: Vec<RunReport>) -> Result<(Vec<PathBuf
 fn remarks(windows: &[Window], median: usize) -> Vec<Finding> {
     let mut found = Vec::new();
     if windows.len().is_multiple_of(2) {
-        let message = format!("{} windows have no single median, so the slower of the middle two is taken", windows.len());
+        let message =
+            format!("{} windows have no single median, so the slower of the middle two is taken", windows.len());
         found.push(EVEN_WINDOWS.finding(message));
     }
     let raw = |index: usize| windows[index].score.raw_minutes;
     if let Some(other) = windows::median((0..windows.len()).map(raw)).filter(|other| raw(*other) != raw(median)) {
-        found.push(SCALING_DECIDES.finding(format!("without RCP normalisation, window {} would be the median", other + 1)));
+        found.push(
+            SCALING_DECIDES.finding(format!("without RCP normalisation, window {} would be the median", other + 1)),
+        );
     }
     found
 }

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 
 use crate::authoring::diff::{Diff, Edition, ResultChanges};
-use crate::checks::{self, Check, Options};
-use crate::submission::Progress;
 use crate::catalog::{Catalog, Method, RoundId};
+use crate::checks::{self, Check, Options};
 use crate::cli::Status;
 use crate::cli::output::Format;
 use crate::report;
+use crate::submission::Progress;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -61,13 +61,22 @@ fn results(results: &ResultChanges) -> String {
         let verdict = |standing: &Standing| standing.rcp.status.words().to_owned();
         let score = |standing: &Standing| standing.minutes.map_or("none".to_owned(), text::number);
         let batch_size = result.batch_size.map(|size| size.to_string()).unwrap_or_default();
-        vec![result.path.clone(), batch_size, verdict(&result.old), verdict(&result.new), score(&result.old), score(&result.new)]
+        vec![
+            result.path.clone(),
+            batch_size,
+            verdict(&result.old),
+            verdict(&result.new),
+            score(&result.old),
+            score(&result.new),
+        ]
     };
     let header = ["result", ">batch", "old verdict", "new verdict", ">old score", ">new score"];
     let rows = (!results.changed.is_empty()).then(|| table::render(&header, results.changed.iter().map(row)) + "\n");
     let skipped = match results.not_compared.len() {
         0 => String::new(),
-        count => format!(" {count} more cannot be compared: open, untestable, or of a benchmark or unit that a side lacks."),
+        count => {
+            format!(" {count} more cannot be compared: open, untestable, or of a benchmark or unit that a side lacks.")
+        }
     };
     let (changed, compared) = (results.changed.len(), text::count(results.compared, "result"));
     format!("\n{}The verdict or score changes for {changed} of {compared}.{skipped}\n", rows.unwrap_or_default())
@@ -99,7 +108,7 @@ fn entry_change(entry: &EntryChange) -> String {
         Change::Added => Some("is new"),
         Change::Removed => Some("is removed"),
         Change::Values => Some("has other values"),
-        Change::Details => Some("has other details but the same values"),
+        Change::Details => Some("has other details but the same runs"),
         Change::Pruning => None,
     };
     let pruning = match (entry.was_pruned, entry.is_pruned) {
