@@ -32,7 +32,7 @@ impl<'a> Subject<'a> {
     /// A benchmark in the round that `--ruleset` names, or else in its last.
     pub fn named(catalog: &'a Catalog, name: &str, ruleset: Option<RoundId>) -> Result<Self> {
         let round = catalog.round_for(name, ruleset)?;
-        let reason = if ruleset.is_some() { "from --ruleset" } else { "the last round with this benchmark" };
+        let reason = if ruleset.is_some() { "from the command line" } else { "the last round with this benchmark" };
         Ok(Self { round, reason: reason.to_owned(), benchmark: catalog.benchmark(round, name)? })
     }
 

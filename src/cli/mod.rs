@@ -125,7 +125,7 @@ fn dispatch(cli: Cli) -> Result<Status> {
         Command::Check(args) => check::run(&args, cli.data.as_deref()),
         Command::Estimate(args) => estimate::run(&args, &catalog()?),
         Command::Calibrate(args) => calibrate::run(&args, &catalog()?),
-        Command::Select(args) => select::run(&args, &catalog()?),
+        Command::Select(args) => select::run(args, cli.data.as_deref()),
         Command::Rules(args) => rules::run(&args, &catalog()?),
         Command::Explain(args) => explain::run(&args),
         Command::Completions { shell } => manual::completions(shell),

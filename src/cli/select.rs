@@ -1,14 +1,13 @@
 //! `rcp-check select`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::Status;
 use super::output::Format;
+use super::{Status, check};
 use crate::authoring::select::Selection;
-use crate::catalog::{Catalog, Method, RoundId};
-use crate::checks::Options;
+use crate::catalog::Method;
 use crate::report;
 
 #[derive(clap::Args)]
@@ -18,24 +17,34 @@ pub struct Args {
     /// Copy the chosen logs to this folder, as result_0.txt onward, if they make a valid result
     #[arg(long, value_name = "DIR")]
     copy_to: Option<PathBuf>,
-    /// The round, such as 5.1 [default: from the path, or from the logs' dates]
+    /// The round, such as 5.1 [default: from rcp-check.toml, the path, or the logs' dates]
     #[arg(long, value_name = "ROUND")]
-    ruleset: Option<RoundId>,
-    /// Whom to follow where the official checker and the rules' text differ
-    #[arg(long, value_enum, default_value_t)]
-    method: Method,
+    ruleset: Option<String>,
+    /// Whom to follow where the official checker and the rules' text differ [default: official]
+    #[arg(long, value_enum)]
+    method: Option<Method>,
+    /// Test against this RCP file instead of the round's
+    #[arg(long = "custom_rcps", alias = "custom-rcps", value_name = "FILE")]
+    custom_rcps: Option<PathBuf>,
+    /// Take BERT's convergence point from train_samples
+    #[arg(long = "bert_train_samples", alias = "bert-train-samples")]
+    bert_train_samples: bool,
     /// Accept a median window that fails the RCP test, for the review committee to decide
-    #[arg(long)]
+    #[arg(long, alias = "rcp_bypass")]
     rcp_bypass: bool,
     /// The form of the output
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 }
 
-pub fn run(args: &Args, catalog: &Catalog) -> Result<Status> {
-    let round = args.ruleset.map(|id| (id, "from --ruleset".to_owned()));
-    let options = Options { round, method: args.method, rcp_bypass: args.rcp_bypass, ..Options::default() };
-    let mut selection = Selection::of(&args.dir, catalog, options)?;
+pub fn run(args: Args, data: Option<&Path>) -> Result<Status> {
+    // The runs are judged with the settings that `check` would use.
+    let Args { ruleset, method, custom_rcps, bert_train_samples, rcp_bypass, .. } = args;
+    let paths = vec![args.dir.clone()];
+    let as_check =
+        check::Args { paths, ruleset, method, custom_rcps, bert_train_samples, rcp_bypass, ..Default::default() };
+    let check::Settings { catalog, options, .. } = check::Settings::resolve(&as_check, data)?;
+    let mut selection = Selection::of(&args.dir, &catalog, options)?;
     if let Some(target) = args.copy_to.as_ref().filter(|_| selection.passed) {
         selection.copy_to(target)?;
     }

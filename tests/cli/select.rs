@@ -82,6 +82,9 @@ fn each_window_takes_the_rcp_test() {
         outcome.json()["windows"].as_array().unwrap().iter().map(|window| window["rcp"]["status"].clone()).collect();
     assert_eq!((outcome.status, json!(verdicts)), (1, json!(["fail", "fail", "pass"])));
     assert_eq!(select(&desk, "--rcp-bypass").status, 0);
+    write(desk.path("rcp-check.toml"), "ruleset = 4.0\nrcp-bypass = true");
+    let configured = desk.run("select runs --format json");
+    assert_eq!((configured.status, &configured.json()["ruleset"]), (0, &json!("training_4.0.0")));
 }
 
 #[test]
@@ -110,7 +113,7 @@ fn the_copy_is_a_result_with_the_same_score() {
 fn a_log_under_another_name_is_not_dropped_silently() {
     let desk = Desk::new();
     write(desk.path("megatron/fourth.log"), desk.read("paxml/result_0.txt"));
-    assert_eq!(desk.run("select megatron --format json").codes("warning"), ["select-log-overlooked"]);
+    assert_eq!(desk.run("select megatron --ruleset 4.1 --format json").codes("warning"), ["select-log-overlooked"]);
 }
 
 #[test]

@@ -94,6 +94,9 @@ impl Selection {
         findings.retain(|finding| !scaling::CODES.contains(&finding.code));
         findings.extend(remarks(&windows, first).into_iter().map(|finding| finding.at(&all.path)));
         findings.extend(overlooked);
+        let fails = |finding: &Finding| {
+            finding.severity == Severity::Error || (options.policy.strict && finding.severity == Severity::Warning)
+        };
         let Window { files: selected, score, .. } = windows[first].clone();
         Ok(Self {
             path: all.path,
@@ -102,7 +105,7 @@ impl Selection {
             benchmark: benchmark.name.clone(),
             batch_size: all.batch_size,
             unit: benchmark.unit,
-            passed: score.minutes.is_some() && findings.iter().all(|finding| finding.severity != Severity::Error),
+            passed: score.minutes.is_some() && !findings.iter().any(fails),
             left_out: runs.iter().map(|run| run.file.clone()).filter(|file| !selected.contains(file)).collect(),
             selected,
             score,

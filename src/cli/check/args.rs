@@ -13,7 +13,7 @@ pub enum RcpPass {
     FullRcps,
 }
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub struct Args {
     /// A result folder, a system, results/, a package or a whole round; or one log, for compliance alone
     #[arg(required = true, value_name = "PATH")]

@@ -10,7 +10,7 @@ use std::path::Path;
 use anyhow::Result;
 
 pub use args::Args;
-use settings::Settings;
+pub use settings::Settings;
 
 use super::{Status, output, progress};
 use crate::checks::{self, scaling};

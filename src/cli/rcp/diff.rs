@@ -44,7 +44,7 @@ pub fn run(args: &Args, catalog: &Catalog) -> Result<Status> {
     }
     let mut diff = Diff::new(&old, &new, args.method)?;
     if !args.results.is_empty() {
-        let round = args.ruleset.map(|id| (id, "from --ruleset".to_owned()));
+        let round = args.ruleset.map(|id| (id, "from the command line".to_owned()));
         let options = Options { round, method: args.method, only: vec![Check::Rcp], ..Options::default() };
         let checked = checks::check(&args.results, catalog, &options, &Progress::default())?;
         if let Some(finding) = checked.distinct_findings().iter().find(|finding| finding.code == checks::UNREADABLE) {

@@ -7,7 +7,7 @@ pub mod query;
 use crate::authoring::subject::Heading;
 use crate::text;
 
-/// `gpt3 in training_4.1.0 (from --ruleset)`.
+/// `gpt3 in training_4.1.0 (from the command line)`.
 fn subject(heading: &Heading) -> String {
     format!("{} in {} ({})", heading.benchmark, heading.ruleset, text::printable(&heading.ruleset_reason))
 }
