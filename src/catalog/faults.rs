@@ -23,6 +23,8 @@ const OUTLIER_FACTOR: f64 = 3.0;
 const WIDEST_SHORTFALL: f64 = 1.0 / 3.0;
 /// Published means stay within 1.4 times the square root of the ratio of their batch sizes.
 const NEIGHBOUR_FACTOR: f64 = 2.5;
+/// Twice the largest published file. It keeps a far larger one quick.
+const MOST_WITNESSES: usize = 30;
 
 /// The values of an entry that are far from its median.
 pub fn outliers(entry: &Entry) -> Vec<f64> {
@@ -119,13 +121,17 @@ pub fn implausible(entry: &Entry, witnesses: &[&Entry], benchmark: &Benchmark) -
         let median = stats::median(&entry.values);
         benchmark.to_samples(median, entry.batch_size).unwrap_or(median)
     };
+    let mut witnesses = witnesses.to_vec();
+    witnesses.sort_by_key(|other| other.batch_size.abs_diff(entry.batch_size));
+    witnesses.truncate(MOST_WITNESSES);
+    let own = (entry.batch_size as f64, work(entry));
     let disagrees = |other: &&&Entry| {
-        let (small, large) = if other.batch_size < entry.batch_size { (**other, entry) } else { (entry, **other) };
-        let growth = (large.batch_size as f64 / small.batch_size as f64).sqrt();
-        !(1.0 / NEIGHBOUR_FACTOR..=NEIGHBOUR_FACTOR * growth).contains(&(work(large) / work(small)))
+        let other = (other.batch_size as f64, work(other));
+        let (small, large) = if other.0 < own.0 { (other, own) } else { (own, other) };
+        !(1.0 / NEIGHBOUR_FACTOR..=NEIGHBOUR_FACTOR * (large.0 / small.0).sqrt()).contains(&(large.1 / small.1))
     };
     let against: Vec<&&Entry> = witnesses.iter().filter(disagrees).collect();
-    let nearest = against.iter().min_by_key(|other| other.batch_size.abs_diff(entry.batch_size))?;
+    let nearest = against.first()?;
     (against.len() * 2 > witnesses.len()).then(|| {
         let [own, others] = [entry, nearest].map(|entry| text::number(stats::median(&entry.values)));
         let message = format!("{} converges at {own} {}, but {} at {others}", entry.name, benchmark.unit, nearest.name);

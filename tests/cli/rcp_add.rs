@@ -70,7 +70,9 @@ fn the_official_checker_agrees_on_the_new_file() {
 fn the_effect_names_what_is_pruned_and_what_moves() {
     let desk = Desk::new();
     // 100 steps at 6144 are as many tokens as the entry at 4096 takes, which puts that above the line.
-    let effect = desk.add(&after_steps(6144, &[100; 6])).json()["effect"].clone();
+    let outcome = desk.add(&after_steps(6144, &[100; 6]));
+    assert!(outcome.finding("entry-pruned")["message"].as_str().unwrap().starts_with("gpt3_ref_4096 is pruned"));
+    let effect = outcome.json()["effect"].clone();
     assert_eq!(effect["entries"][0]["name"], "gpt3_ref_4096");
     assert_eq!(effect["entries"][0]["pruned_by"], json!(["gpt3_ref_3072", "gpt3_ref_6144"]));
     let limits = effect["limits"].as_array().unwrap();

@@ -151,6 +151,12 @@ fn published_faults_can_be_allowed_but_new_ones_cannot() {
 }
 
 #[test]
+fn findings_become_annotations_in_ci() {
+    let stdout = run("rcp lint rcp/training_4.1.0/rcps_gpt3.json --format github").stdout;
+    assert!(stdout.starts_with("::error file=rcp/training_4.1.0/rcps_gpt3.json,line=33,col=100,title=entry-outlier::"));
+}
+
+#[test]
 fn the_committed_schema_is_current() {
     let committed = std::fs::read_to_string(format!("{ROOT}/docs/rcp.schema.json")).unwrap();
     assert!(run("rcp schema").stdout == committed, "run `cargo run -- rcp schema > docs/rcp.schema.json`");

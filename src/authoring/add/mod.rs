@@ -129,6 +129,9 @@ pub fn add(catalog: &Catalog, request: &Request) -> Result<Addition> {
     findings.sort_by_key(|finding| finding.severity);
 
     let passed = findings.iter().all(|finding| finding.severity != Severity::Error);
+    let old_curve = linter.curve(&old);
+    let stays = |entry: &&Entry| passed && !replaced.contains(&entry.name) && pruning_note(entry, &old_curve).is_none();
+    findings.extend(old.iter().filter(stays).filter_map(|entry| Some(pruning_note(entry, &curve)?.at(&path))));
     let written = passed && !request.dry_run;
     if written {
         files::write_atomically(&request.file, &encoding.encode(&source))?;

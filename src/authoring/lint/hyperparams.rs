@@ -16,6 +16,9 @@ codes! {
         "A reference point only says something about runs that the closed division allows. Either the value is mistyped, or the runs have to be made again; `rcp-check rules` prints what holds in the round.";
 }
 
+/// No published entry has more hyperparameters.
+const MOST_SUGGESTED: usize = 20;
+
 pub fn faults(entry: &Entry, peers: &[&Entry], linter: &Linter<'_>) -> Vec<Fault> {
     let benchmark = &linter.subject.benchmark;
     let variables = |key: &str| match key {
@@ -64,7 +67,17 @@ fn missing(entry: &Entry, peers: &[&Entry]) -> Option<Fault> {
     let misspelt = own.map(|name| (name, text::did_you_mean(name, lacking.iter().map(|name| name.as_str()))));
     let note =
         misspelt.filter(|(_, hint)| !hint.is_empty()).map(|(name, hint)| format!("it has `{name}`{hint}")).next();
-    let help = format!("give the runs' values; `rcp add` takes --hyperparam {}=VALUE", lacking.first()?);
+    lacking.first()?;
+    let flag = |name: &&String| {
+        let shared =
+            peers[0].hyperparam(name).filter(|value| peers.iter().all(|peer| peer.hyperparam(name) == Some(value)));
+        format!(
+            " --hyperparam {name}={}",
+            shared.map_or("VALUE".to_owned(), |value| value.to_string().replace('"', ""))
+        )
+    };
+    let flags: String = lacking.iter().take(MOST_SUGGESTED).map(flag).collect();
+    let help = format!("give the runs' values; with those that all other entries share, that is{flags}");
     let message = format!("{} lacks {}, which the other entries give", entry.name, text::short_list(&lacking));
     Some((Spot::field(HYPERPARAMS_FIELD), Finding { note, ..HYPERPARAM_MISSING.finding(message).with_help(help) }))
 }

@@ -22,11 +22,14 @@ pub struct Options {
     pub ruleset: Option<RoundId>,
     pub logs: Option<ReferenceRuns>,
     pub allow_published: bool,
+    pub strict: bool,
 }
 
 #[derive(Default, Serialize)]
 pub struct LintReport {
     pub passed: bool,
+    /// Warnings fail as errors do.
+    pub strict: bool,
     pub files: Vec<LintedFile>,
     pub findings: Vec<Finding>,
     /// Why some files could not be read.
@@ -42,6 +45,10 @@ pub struct LintedFile {
 }
 
 impl LintReport {
+    pub fn fails(&self, finding: &Finding) -> bool {
+        finding.severity == Severity::Error || (self.strict && finding.severity == Severity::Warning)
+    }
+
     pub fn count(&self, severity: Severity) -> usize {
         self.findings.iter().filter(|finding| finding.severity == severity).count()
     }
@@ -71,8 +78,9 @@ pub fn lint(catalog: &Catalog, paths: &[PathBuf], options: &Options) -> Result<L
             Err(error) => session.report.unreadable.push(format!("{error:#}")),
         }
     }
-    let passed = session.report.count(Severity::Error) == 0 && session.report.unreadable.is_empty();
-    Ok(LintReport { passed, ..session.report })
+    let report = LintReport { strict: options.strict, ..session.report };
+    let passed = report.unreadable.is_empty() && !report.findings.iter().any(|finding| report.fails(finding));
+    Ok(LintReport { passed, ..report })
 }
 
 /// Files as they are named, and the `rcps_*.json` below folders.
@@ -108,7 +116,7 @@ struct Session<'a> {
 
 impl Session<'_> {
     fn lint(&mut self, path: &Path, source: &str) -> Result<()> {
-        let Options { ruleset, logs, allow_published } = self.options;
+        let Options { ruleset, logs, allow_published, .. } = self.options;
         let mut file = LintedFile { path: text::path(path), heading: None, entries: 0 };
         let mut found = match rcp_file::file_members(source) {
             Err(malformed) => vec![malformed.into()],

@@ -8,9 +8,17 @@ use crate::authoring::lint::tree::{self, Options};
 use crate::authoring::reference::ReferenceRuns;
 use crate::catalog::{Catalog, RoundId};
 use crate::cli::Status;
-use crate::cli::output::{self, Format};
-use crate::finding::Severity;
+use crate::cli::output;
 use crate::report;
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+    /// Annotations for GitHub Actions
+    Github,
+}
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -38,10 +46,14 @@ pub struct Args {
 
 pub fn run(args: &Args, catalog: &Catalog) -> Result<Status> {
     let logs = (!args.logs.is_empty()).then(|| ReferenceRuns::read(&args.logs)).transpose()?;
-    let options = Options { ruleset: args.ruleset, logs, allow_published: args.allow_published };
-    let mut linted = tree::lint(catalog, &args.paths, &options)?;
-    linted.passed &= !args.strict || linted.count(Severity::Warning) == 0;
-    args.format.print(&linted, |linted| report::rcp::lint::render(linted, args.verbose || linted.files.len() == 1))?;
+    let options = Options { ruleset: args.ruleset, logs, allow_published: args.allow_published, strict: args.strict };
+    let linted = tree::lint(catalog, &args.paths, &options)?;
+    let with_notes = args.verbose || linted.files.len() == 1;
+    output::print(&match args.format {
+        Format::Text => report::rcp::lint::text(&linted, with_notes),
+        Format::Json => report::json::render(&linted)?,
+        Format::Github => report::rcp::lint::github(&linted, with_notes),
+    })?;
     linted.unreadable.iter().for_each(|cause| output::print_error(&anyhow!("{cause}")));
     Ok(if linted.unreadable.is_empty() { Status::of(linted.passed) } else { Status::CouldNotCheck })
 }

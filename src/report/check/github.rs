@@ -2,20 +2,33 @@
 
 use super::{Detail, summary};
 use crate::checks::Report;
-use crate::finding::Severity;
+use crate::finding::{Finding, Severity};
 use crate::report::findings;
 use crate::text::printable;
 
 pub fn render(report: &Report, detail: Detail) -> String {
     let mut shown = report.distinct_findings();
     shown.retain(|finding| detail != Detail::Quiet || report.fails(finding));
+    let mut out = annotations(shown, &|finding| report.fails(finding));
+    // Each line starts with our own word, so that no path can pass for a command.
+    for result in &report.results {
+        let score = result.score.minutes.map(|minutes| format!(": {minutes:.3} min")).unwrap_or_default();
+        out += &format!("{} {}{score}\n", summary::verdict(result), inert(&result.path));
+    }
+    out.extend(summary::context(report).into_iter().map(|(label, value)| format!("{label}: {}\n", inert(&value))));
+    let (word, counts) = summary::conclusion(report);
+    out + &format!("{word}: {counts}\n")
+}
+
+/// One command for each finding. Those that `fails` picks are errors.
+pub fn annotations(mut shown: Vec<&Finding>, fails: &dyn Fn(&Finding) -> bool) -> String {
     // GitHub shows only the first few annotations of a step.
     shown.sort_by_key(|finding| finding.severity);
     let mut out = String::new();
     for group in findings::grouped(shown) {
         let finding = group[0];
         let level = match finding.severity {
-            _ if report.fails(finding) => "error",
+            _ if fails(finding) => "error",
             Severity::Warning => "warning",
             _ => "notice",
         };
@@ -28,18 +41,11 @@ pub fn render(report: &Report, detail: Detail) -> String {
             findings::other_places(&group).map(|places| format!("\nalso: {}", printable(&places))).unwrap_or_default();
         out += &format!("::{level} {}::{}\n", properties.join(","), data(&(summary::full_message(finding) + &also)));
     }
-    // Each line starts with our own word, so that no path can pass for a command.
-    for result in &report.results {
-        let score = result.score.minutes.map(|minutes| format!(": {minutes:.3} min")).unwrap_or_default();
-        out += &format!("{} {}{score}\n", summary::verdict(result), inert(&result.path));
-    }
-    out.extend(summary::context(report).into_iter().map(|(label, value)| format!("{label}: {}\n", inert(&value))));
-    let (word, counts) = summary::conclusion(report);
-    out + &format!("{word}: {counts}\n")
+    out
 }
 
 /// The runner still honours the old `##[command]` form anywhere in a line.
-fn inert(text: &str) -> String {
+pub fn inert(text: &str) -> String {
     printable(text).replace("##[", "## [")
 }
 

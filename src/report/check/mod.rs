@@ -1,7 +1,7 @@
 //! The report of `check`, in each format.
 
 mod csv;
-mod github;
+pub mod github;
 mod junit;
 mod markdown;
 mod sarif;
