@@ -89,6 +89,12 @@ impl Formula {
     }
 }
 
+impl PartialEq for Formula {
+    fn eq(&self, other: &Self) -> bool {
+        self.to_string() == other.to_string()
+    }
+}
+
 impl TryFrom<toml::Value> for Formula {
     type Error = String;
 

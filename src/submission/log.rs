@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::packed::Searcher;
 use logging_parsers::mllog::{Corrupt, Event, Reader, Record};
 use logging_parsers::{RawValue, Value};
 use rustc_hash::FxHashMap;
@@ -23,7 +23,8 @@ const MAX_LISTED_CORRUPT: usize = 10;
 
 /// The keys that the official RCP checker looks for anywhere in a record's text.
 const SUBSTRING_KEYS: [&str; 4] = [BATCH_SIZE_KEY, BENCHMARK_KEY, EVALUATION_KEYS[0], EVALUATION_KEYS[1]];
-static SUBSTRINGS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| AhoCorasick::new(SUBSTRING_KEYS).ok());
+/// `None` on a processor without the vector instructions for it.
+static SUBSTRINGS: LazyLock<Option<Searcher>> = LazyLock::new(|| Searcher::new(SUBSTRING_KEYS));
 
 /// Keys that describe a run, whatever the rules read.
 const RUN_KEYS: [&str; 5] = ["init_start", "run_start", "run_stop", "seed", "train_samples"];
@@ -42,8 +43,6 @@ struct Stored {
 struct Series {
     /// Otherwise only the first record is kept.
     keeps_all: bool,
-    /// Which of [`SUBSTRING_KEYS`] the key holds without being it.
-    looks_like: Option<usize>,
     records: Vec<Stored>,
 }
 
@@ -151,17 +150,14 @@ impl Log {
         let series = match self.series.get_mut(key) {
             Some(series) => series,
             None => {
-                let is_exact = SUBSTRING_KEYS.contains(&key);
-                let keeps_all = is_exact || RUN_KEYS.contains(&key) || wanted(key);
+                let keeps_all = SUBSTRING_KEYS.contains(&key) || RUN_KEYS.contains(&key) || wanted(key);
                 if !(keeps_all || (has_room && key.len() < MAX_IDLE_KEY_BYTES)) {
                     return;
                 }
-                let looks_like = mentioned_key(key.as_bytes()).filter(|_| !is_exact);
-                self.series.entry(key.into()).or_insert(Series { keeps_all, looks_like, records: Vec::new() })
+                self.series.entry(key.into()).or_insert(Series { keeps_all, records: Vec::new() })
             }
         };
-        let looks_like = series.looks_like.or_else(|| mentioned_key(value)).or_else(|| mentioned_key(metadata));
-        let looks_like = looks_like.filter(|index| SUBSTRING_KEYS[*index] != key);
+        let looks_like = mentioned_key(record.json().as_bytes(), key);
         let keep = series.keeps_all || series.records.is_empty();
         if !keep && looks_like.is_none() {
             return;
@@ -245,6 +241,13 @@ impl Log {
     }
 }
 
-fn mentioned_key(text: &[u8]) -> Option<usize> {
-    SUBSTRINGS.as_ref()?.find(text).map(|found| found.pattern().as_usize())
+/// Which of [`SUBSTRING_KEYS`] a record's text holds, other than its own key.
+fn mentioned_key(text: &[u8], own: &str) -> Option<usize> {
+    let is_other = |index: &usize| SUBSTRING_KEYS[*index] != own;
+    match &*SUBSTRINGS {
+        Some(searcher) => searcher.find_iter(text).map(|found| found.pattern().as_usize()).find(is_other),
+        None => (0..SUBSTRING_KEYS.len())
+            .filter(is_other)
+            .find(|index| memchr::memmem::find(text, SUBSTRING_KEYS[*index].as_bytes()).is_some()),
+    }
 }

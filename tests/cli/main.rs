@@ -1,11 +1,18 @@
 //! End-to-end tests of the `rcp-check` binary.
 #![allow(dead_code)]
 
+mod cases;
+mod compliance;
+mod formats;
+mod gate;
 mod package;
 mod rcp_add;
 mod rcp_diff;
 mod rcp_lint;
 mod rcp_show;
 mod rcp_support;
+mod reading;
+mod scores;
 mod select;
 mod support;
+mod verdict;

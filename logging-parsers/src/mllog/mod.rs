@@ -30,6 +30,7 @@ pub struct Record<'a> {
     key: Cow<'a, str>,
     value: RawValue<'a>,
     metadata: RawValue<'a>,
+    json: RawValue<'a>,
     plainly_framed: bool,
 }
 
@@ -57,6 +58,11 @@ impl<'a> Record<'a> {
     /// The `metadata` field, usually an object.
     pub fn metadata(&self) -> RawValue<'a> {
         self.metadata
+    }
+
+    /// The whole record, for its other fields.
+    pub fn json(&self) -> RawValue<'a> {
+        self.json
     }
 
     /// Whether a space follows the marker and nothing follows the record on its line. Readers that

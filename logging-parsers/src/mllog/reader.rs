@@ -97,6 +97,7 @@ impl<R: Read> Reader<R> {
                         key: parse::unquote(&text[fields.key]),
                         value: RawValue::new(&text[fields.value]),
                         metadata: RawValue::new(&text[fields.metadata]),
+                        json: RawValue::new(text),
                         plainly_framed,
                     })));
                 }

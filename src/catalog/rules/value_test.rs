@@ -16,7 +16,7 @@ pub type Variables<'a> = &'a dyn Fn(&str) -> Option<f64>;
 const WHOLE_TOLERANCE: f64 = 1e-5;
 
 /// Every field that is set must hold. `docs/formats.md` explains them.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ValueTest {
     pub equals: Option<Literal>,
@@ -65,7 +65,7 @@ impl ValueTest {
 
     /// Whether the test accepts anything, so that no value need be parsed for it.
     pub fn is_empty(&self) -> bool {
-        self.describe(&|_| None).is_empty()
+        *self == Self::default()
     }
 
     /// False also if a formula cannot be worked out.

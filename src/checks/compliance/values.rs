@@ -92,7 +92,7 @@ impl Judge<'_> {
             }
             _ if subject.starts_with("submission_") => "correct the logging call",
             Division::Closed => {
-                "the closed division fixes this; run again with an allowed value, or submit to the open division"
+                "run again with an allowed value; `rcp-check rules --division open` shows what the open division leaves free"
             }
             Division::Open => "run again with an allowed value",
         };

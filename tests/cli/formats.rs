@@ -1,0 +1,92 @@
+//! The report in each format. `tests/readers/` has independent programs read them.
+
+use crate::package::{GPT3, GPT3_SYSTEM, Package, log};
+use crate::support::run;
+
+const HOSTILE: &str = "=<b>|*x*`\n::error::[a](b)\u{1b}[2J&";
+
+fn failing() -> Package {
+    Package::too_fast().set(&log(GPT3, 1), "opt_adam_beta_2", 0.9)
+}
+
+#[test]
+fn what_a_user_sees() {
+    let package = failing();
+    for format in ["text", "markdown", "github", "csv", "junit"] {
+        let report = package.run(&format!("results --format {format}")).stdout;
+        let hash = package.check("results").json()["data"]["sha256"].as_str().unwrap()[..12].to_owned();
+        insta::assert_snapshot!(format, report.replace(&hash, "HASH"));
+    }
+}
+
+#[test]
+fn one_run_writes_several_reports() {
+    let package = failing();
+    let outcome =
+        package.run(". -o a.json --output a.xml --output a.sarif --output a.md --output a.csv --output github=notes");
+    assert!(outcome.status == 1 && outcome.stdout.contains("Verdict"));
+    for (file, format) in [
+        ("a.json", "json"),
+        ("a.xml", "junit"),
+        ("a.sarif", "sarif"),
+        ("a.md", "markdown"),
+        ("a.csv", "csv"),
+        ("notes", "github"),
+    ] {
+        assert_eq!(package.read(file), package.run(&format!(". --format {format}")).stdout);
+    }
+    for output in ["nowhere/a.json", "a.unknown", &log(GPT3, 0)] {
+        let refused = package.run(&format!(". --output {output}"));
+        assert_eq!((refused.status, refused.stdout.as_str()), (2, ""));
+    }
+}
+
+#[test]
+fn a_users_text_stays_text() {
+    let package = Package::passing()
+        .set(GPT3, "submission_benchmark", HOSTILE)
+        .rename("results/megatron", &format!("results/{HOSTILE}"))
+        .rename(GPT3_SYSTEM, &format!("systems/{HOSTILE}.json"));
+    let report = |format: &str| package.run(&format!(". --format {format}")).stdout;
+    for format in ["text", "markdown", "github", "csv", "junit"] {
+        assert!(!report(format).contains('\u{1b}') && !report(format).contains("\n::error::"), "{format}");
+    }
+    assert!(["<b>", "*x*", "[a](b)"].iter().all(|markup| !report("markdown").contains(markup)));
+    assert!(
+        report("markdown").lines().filter(|line| line.starts_with('|')).all(|row| row
+            .replace("\\|", "")
+            .matches('|')
+            .count()
+            == 12)
+    );
+    assert!(!report("junit").contains("<b>"));
+    assert!(report("csv").contains(",'=<b>"));
+}
+
+#[test]
+fn quiet_shows_only_what_fails() {
+    let text = failing().run(". --quiet").stdout;
+    assert!(text.contains("error[rcp-too-fast]") && !text.contains("warning[") && !text.contains("note["));
+}
+
+#[test]
+fn rules_are_printed_with_their_formulas_worked_out() {
+    let text = run("rules llama31_405b --ruleset 5.1 --gbs 2304").stdout;
+    // 1,200,000 * 1152 / 2304 - 8,000 * 1152 / 2304
+    assert!(text.contains("596000") && text.contains("1.6e-4"), "{text}");
+    assert!(run("rules llama31_405").stderr.contains("did you mean `llama31_405b`"));
+}
+
+#[test]
+fn a_code_is_explained() {
+    assert!(run("explain seed-reused").stdout.contains("Random numbers"));
+    assert_eq!(run("explain seed-resued").status, 2);
+}
+
+#[test]
+fn completions_and_the_manual_page_know_the_flags() {
+    for arguments in ["completions bash", "completions zsh", "completions fish", "man"] {
+        let text = run(arguments).stdout.replace('\\', "");
+        assert!(text.contains("write-scaling") && text.contains("dry-run"), "{arguments}");
+    }
+}

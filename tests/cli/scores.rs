@@ -1,0 +1,130 @@
+//! Time to train, scaling, energy and weak scaling.
+
+use serde_json::{Value, json};
+
+use crate::package::{GPT3, LORA, Package, log};
+use crate::support::assert_near;
+
+const START: u64 = 1_728_000_000_000;
+/// The mean of llama2_70b_lora's entry at batch size 8, over the fixture's.
+const LORA_FACTOR: f64 = 3178.666_666_666_666_5 / 3120.0;
+
+/// Run `n` starts `n` minutes late and lasts `minutes[n]`.
+fn timed(package: Package, result: &str, minutes: &[u64]) -> Package {
+    minutes.iter().enumerate().fold(package, |package, (run, minutes)| {
+        let start = START + run as u64 * 60_000;
+        let at = |time: u64| move |record: &mut Value| record["time_ms"] = time.into();
+        package.edit_records(&log(result, run), "run_start", at(start)).edit_records(
+            &log(result, run),
+            "run_stop",
+            at(start + minutes * 60_000),
+        )
+    })
+}
+
+fn score(package: &Package, arguments: &str) -> Value {
+    package.check(arguments).json()["results"][0]["score"].clone()
+}
+
+fn power_log(records: &[(u64, &str, f64)]) -> String {
+    let line = |(seconds, key, value): &(u64, &str, f64)| {
+        format!(":::MLLOG {}\n", json!({"time_ms": START + seconds * 1000, "key": key, "value": value, "metadata": ""}))
+    };
+    records.iter().map(line).collect()
+}
+
+/// One node at a mean of 0.5 x 1,750 W, and a switch at 125 W.
+fn with_power(package: Package) -> Package {
+    let node = power_log(&[
+        (0, "conversion_eff", 0.5),
+        (0, "power_measurement_start", 0.0),
+        (1, "power_reading", 1000.0),
+        (4, "power_reading", 2000.0),
+        (4, "power_measurement_stop", 0.0),
+    ]);
+    (0..3).fold(package, |package, run| {
+        let folder = format!("{GPT3}/power/result_{run}");
+        package
+            .write(&format!("{folder}/node_0.txt"), &node)
+            .write(&format!("{folder}/sw_0.txt"), power_log(&[(0, "interconnect_power_est", 125.0)]))
+    })
+}
+
+#[test]
+fn the_score_is_the_normalised_olympic_mean() {
+    let score = score(&timed(Package::passing(), LORA, &[5, 20, 20, 20, 20, 22, 22, 22, 22, 90]), LORA);
+    assert_near(&score["raw_minutes"], 21.0, 1e-9);
+    assert_near(&score["minutes"], 21.0 * LORA_FACTOR, 1e-9);
+}
+
+#[test]
+fn scaling_is_written_on_request_and_replaced_only_by_force() {
+    let file = format!("{LORA}/scaling.json");
+    let factor =
+        |package: &Package| serde_json::from_str::<Value>(&package.read(&file)).unwrap()["scaling_factor"].clone();
+    let package = Package::passing();
+    assert_eq!(package.run(". --write-scaling").status, 0);
+    assert_near(&factor(&package), LORA_FACTOR, 1e-12);
+    assert!(!package.path(&format!("{GPT3}/scaling.json")).exists());
+    assert_eq!(package.run(". --write-scaling --strict").status, 0);
+
+    let package = package.write(&file, r#"{"scaling_factor": 1.5}"#);
+    assert_eq!(
+        (package.check(LORA).codes("warning"), &score(&package, LORA)["scaling_factor"]),
+        (vec!["scaling-differs".to_owned()], &json!(1.5))
+    );
+    assert_eq!(
+        (package.check(". --write-scaling").codes("error"), factor(&package)),
+        (vec!["scaling-kept".to_owned()], json!(1.5))
+    );
+    assert_near(&score(&package, &format!("{LORA} --write-scaling --force"))["scaling_factor"], LORA_FACTOR, 1e-12);
+    assert_eq!(package.write(&file, r#"{"scaling_factor": -1}"#).check(LORA).codes("error"), ["scaling-invalid"]);
+}
+
+#[test]
+fn energy_is_that_of_the_runs_in_the_score() {
+    let package = with_power(timed(Package::passing(), GPT3, &[12, 10, 11]));
+    assert_eq!(package.check(&format!("{GPT3} --strict")).json()["results"][0]["checks"]["power"], "pass");
+    assert_near(&score(&package, GPT3)["raw_joules"], 1000.0 * 11.0 * 60.0, 1e-6);
+}
+
+#[test]
+fn power_shares_the_allowance_with_compliance() {
+    let misnumbered = with_power(Package::passing())
+        .rename(&format!("{GPT3}/power/result_0/node_0.txt"), &format!("{GPT3}/power/result_0/node_1.txt"));
+    assert_eq!(
+        (misnumbered.check(GPT3).status, misnumbered.check(GPT3).codes("warning")),
+        (0, vec!["power-layout".to_owned()])
+    );
+    assert_eq!(
+        misnumbered.drop_key(&log(GPT3, 1), "opt_name").check(GPT3).codes("error"),
+        ["key-missing", "power-layout"]
+    );
+    let fewer = with_power(Package::passing()).remove(&format!("{GPT3}/power/result_2/sw_0.txt"));
+    assert_eq!(fewer.check(GPT3).finding("power-layout")["message"], "the run has 0 sw logs, and most runs have 1");
+}
+
+#[test]
+fn weak_scaling_spans_all_runs() {
+    let folder = "results/node/weak/deepcam";
+    let sizes = power_log(&[(0, "number_of_nodes", 4.0), (0, "accelerators_per_node", 8.0)]);
+    let package = timed(Package::passing(), LORA, &[30, 10, 10, 10, 10, 10, 10, 10, 10, 25])
+        .set(LORA, "submission_benchmark", "deepcam")
+        .set(LORA, "submission_division", "open")
+        .edit(LORA, |text| text + &sizes)
+        .replace("systems/node.json", "closed", "open")
+        .rename(LORA, folder)
+        .write("data/rules/hpc/common.toml", "rules = []")
+        .write("data/rules/hpc/deepcam.toml", "rules = []");
+    let outcome = package.check(&format!("{folder} --data data --strict"));
+    let result = &outcome.json()["results"][0];
+    assert_eq!((outcome.status, &result["ruleset"], &result["provisional"]), (0, &json!("hpc_3.0.0"), &json!(false)));
+    assert_eq!(
+        [&result["score"]["minutes"], &result["score"]["models"], &result["score"]["instance_scale"]],
+        [&json!(34.0), &json!(10), &json!(32)]
+    );
+    assert_eq!(
+        package.set(&log(folder, 3), "number_of_nodes", 2).check(&format!("{folder} --data data")).codes("error"),
+        ["instance-scale-mismatch"]
+    );
+}
