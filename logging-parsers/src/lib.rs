@@ -11,6 +11,7 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
+pub mod console;
 mod decode;
 pub mod mllog;
 mod value;
