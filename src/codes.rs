@@ -8,12 +8,16 @@ const GROUPS: &[&[&Code]] = &[
     crate::authoring::lint::HYPERPARAM_CODES,
     crate::authoring::reference::CODES,
     crate::sim::caveats::CODES,
+    crate::sim::config::advice::CODES,
     crate::authoring::select::CODES,
 ];
 
 /// All codes, by name.
 pub fn all() -> Vec<&'static Code> {
-    let mut codes = [GROUPS, crate::checks::CODE_GROUPS, crate::checks::compliance::CODE_GROUPS].concat().concat();
+    let mut codes =
+        [GROUPS, crate::checks::CODE_GROUPS, crate::checks::compliance::CODE_GROUPS, crate::inspect::CODE_GROUPS]
+            .concat()
+            .concat();
     codes.sort_by_key(|code| code.name);
     codes
 }

@@ -11,9 +11,11 @@ mod cli;
 mod codes;
 mod files;
 mod finding;
+mod inspect;
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod internals;
+mod log_stream;
 mod report;
 mod sim;
 mod stats;

@@ -16,7 +16,7 @@ use anyhow::{Result, anyhow, bail};
 use serde::Deserialize;
 
 use benchmark::History;
-pub use benchmark::{BATCH_SIZE_KEY, Benchmark, Unit};
+pub use benchmark::{BATCH_SIZE_KEY, Benchmark, Goal, Unit};
 pub use curve::{Curve, CurvePoint, Limit, Match, Method};
 pub use formula::Formula;
 pub use rcp_file::{Entry, RcpFile};

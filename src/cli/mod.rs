@@ -4,7 +4,9 @@ mod calibrate;
 mod check;
 mod estimate;
 mod estimate_inputs;
+mod estimate_sources;
 mod explain;
+mod inspect;
 mod manual;
 mod output;
 mod progress;
@@ -75,9 +77,11 @@ enum Command {
     /// Estimate step time, time to train and memory on given hardware
     Estimate(Box<estimate::Args>),
     /// Fit the simulator to measured runs
-    Calibrate(calibrate::Args),
+    Calibrate(Box<calibrate::Args>),
     /// Choose the N runs to submit from M, by the rules' sliding window
     Select(select::Args),
+    /// Look at one run, finished or live: speed, progress and violations
+    Inspect(inspect::Args),
     /// Print the compliance rules of a benchmark in a round
     Rules(rules::Args),
     /// Explain a finding's code, or list all codes
@@ -126,6 +130,7 @@ fn dispatch(cli: Cli) -> Result<Status> {
         Command::Estimate(args) => estimate::run(&args, &catalog()?),
         Command::Calibrate(args) => calibrate::run(&args, &catalog()?),
         Command::Select(args) => select::run(args, cli.data.as_deref()),
+        Command::Inspect(args) => inspect::run(&args, &catalog()?),
         Command::Rules(args) => rules::run(&args, &catalog()?),
         Command::Explain(args) => explain::run(&args),
         Command::Completions { shell } => manual::completions(shell),

@@ -36,6 +36,13 @@ pub fn print(text: &str) -> Result<()> {
     }
 }
 
+/// Writes to standard error what standard output has no room for.
+pub fn print_aside(text: &str) -> Result<()> {
+    // Nothing is left to tell the user with if standard error fails.
+    let _ = anstream::stderr().write_all(text.as_bytes());
+    Ok(())
+}
+
 pub fn print_error(error: &anyhow::Error) {
     let style = report::findings::style(Severity::Error);
     // Nothing is left to tell the user with if standard error fails.

@@ -2,6 +2,7 @@
 
 pub mod calibration;
 pub mod caveats;
+pub mod config;
 pub mod constants;
 pub mod cost;
 pub mod estimate;

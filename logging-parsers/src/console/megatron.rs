@@ -92,6 +92,9 @@ fn sizes(line: &str) -> Option<Found> {
     if let Some(size) = pattern!(r"> initialized (tensor|pipeline) model parallel with size ([0-9]+)").captures(line) {
         return Some(vec![setting(&format!("{}_model_parallel_size", &size[1]), &size[2])]);
     }
+    if let Some(dtype) = pattern!(r"using torch\.(b?)float16 for parameters").captures(line) {
+        return Some(vec![setting(if dtype[1].is_empty() { "fp16" } else { "bf16" }, "True")]);
+    }
     let size = pattern!(r"> padded vocab .*\(new size: ([0-9]+)\)").captures(line)?;
     Some(vec![setting("padded_vocab_size", &size[1])])
 }

@@ -77,7 +77,7 @@ impl Parser {
         let found = self.echo.read(line).or_else(|| {
             // One search spares most lines those of the readers.
             let telling = pattern!(
-                r"iteration|Step Time|memory \(|\.[ :]|world size|vocab|timing|loss|steps/sec|step|pplx|Config param|Num_devices|SamplesPerSec|[a-z0-9_]{48}"
+                r"iteration|Step Time|memory \(|\.[ :]|world size|parallel with|vocab|using torch|timing|loss|steps/sec|step|pplx|Config param|Num_devices|SamplesPerSec|[a-z0-9_]{48}"
             );
             telling.is_match(line).then_some(())?;
             deepspeed::read(line)

@@ -1,0 +1,154 @@
+//! `rcp-check inspect`.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+
+use super::Status;
+use super::output::{self, Format};
+use crate::catalog::{Catalog, RoundId};
+use crate::checks::compliance::Stage;
+use crate::finding::{Finding, Severity};
+use crate::inspect::{Follower, Hints, Inspection, Inspector, News, Reading};
+use crate::sim::config::{self, Files};
+use crate::{report, text};
+
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
+/// While a long log is being caught up with, it is judged this often.
+const JUDGING_INTERVAL: Duration = Duration::from_secs(1);
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(60);
+/// Some jobs log a few records after `run_stop`. What is still missing after this much silence is missing.
+const LAST_WORDS: Duration = Duration::from_secs(5);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// An mllog file, or the output of Megatron-LM, NeMo, Megatron-Bridge, PaxML, MaxText or DeepSpeed; - is standard input
+    log: PathBuf,
+    /// Keep reading as the log grows, and report each violation as soon as it is certain
+    #[arg(long)]
+    follow: bool,
+    /// With --follow, exit with status 1 at the first error
+    #[arg(long, requires = "follow")]
+    fail_fast: bool,
+    /// With --follow, stop once the log has not grown for this long
+    #[arg(long, requires = "follow", value_name = "SECONDS", value_parser = seconds)]
+    idle_timeout: Option<Duration>,
+    /// The round whose rules and RCPs apply [default: from the path, or from the log's date]
+    #[arg(long, value_name = "ROUND")]
+    ruleset: Option<RoundId>,
+    /// The benchmark, for a log that does not name it
+    #[arg(long)]
+    benchmark: Option<String>,
+    /// The global batch size, for a log that does not give it
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    gbs: Option<u32>,
+    /// The number of accelerators, for a log that does not give it
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    count: Option<u32>,
+    /// A config of the run, such as ds_config.json, for what the log does not print; repeatable
+    #[arg(long, value_name = "FILE")]
+    config: Vec<PathBuf>,
+    /// The form of the output. With --follow and json, findings also go to standard error as they come
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.ok_or_else(|| "expected a number of seconds".to_owned())
+}
+
+pub fn run(args: &Args, catalog: &Catalog) -> Result<Status> {
+    let configs = config::Context::new(catalog, args.benchmark.as_deref(), Files::ON_DISK)?.read_all(&args.config)?;
+    let sizes =
+        [("gbs", args.gbs), ("count", args.count)].map(|(name, size)| (name, size.map(|size| size.to_string())));
+    let flags = sizes.into_iter().chain([("benchmark", args.benchmark.clone())]);
+    let flags = flags.filter_map(|(name, value)| Some((name.to_owned(), value?))).collect();
+    let inspector = Inspector::new(catalog, Hints { ruleset: args.ruleset, flags, configs })?;
+    let (inspection, untold) = if args.follow {
+        let mut follower = inspector.follow(&args.log);
+        let stage = follow(args, &inspector, &mut follower)?;
+        let inspection = inspector.inspect(follower.reading(), stage)?;
+        let untold = follower.unreported(&inspection.findings);
+        (inspection, untold)
+    } else {
+        let reading = inspector.read(&args.log)?;
+        let inspection = inspector.inspect(&reading, reading.stage())?;
+        let untold = inspection.findings.clone();
+        (inspection, untold)
+    };
+    args.format.print(&inspection, |inspection| report::inspection::render(inspection, &untold))?;
+    Ok(Status::of(inspection.passed))
+}
+
+/// Returns once there is nothing more to wait for, with the stage at which to judge the log.
+fn follow(args: &Args, inspector: &Inspector<'_>, follower: &mut Follower<'_>) -> Result<Stage> {
+    let name = text::printable(&text::path(&args.log)).into_owned();
+    let folder = args.log.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    ensure!(
+        args.log != Path::new("-"),
+        "--follow needs a file; write the job's output to one, with `tee` for instance"
+    );
+    ensure!(folder.is_dir(), "cannot follow {name}: there is no folder {}", folder.display());
+    let tell = |text: &str| if args.format == Format::Text { output::print(text) } else { output::print_aside(text) };
+    if !args.log.exists() {
+        tell(&format!("waiting for {name}\n"))?;
+    }
+    let (mut grew_at, mut judged_at, mut is_judged) = (Instant::now(), Instant::now(), true);
+    let mut shown: Option<(Instant, usize)> = None;
+    loop {
+        let news = follower.poll().with_context(|| format!("cannot follow {name}"))?;
+        match news {
+            News::Replaced => tell(&format!("{name} was truncated or rotated; reading it from its start\n"))?,
+            News::NewRun => tell("a new run has started; the earlier one is forgotten\n")?,
+            News::Grew | News::Nothing => {}
+        }
+        if news != News::Nothing {
+            (grew_at, is_judged) = (Instant::now(), false);
+        }
+        if !is_judged && (news == News::Nothing || judged_at.elapsed() >= JUDGING_INTERVAL) {
+            (judged_at, is_judged) = (Instant::now(), news == News::Nothing);
+            let findings = inspector.judge(follower.reading(), Stage::Running)?;
+            tell(&report::findings::render(&follower.unreported(&findings)))?;
+            let reading = follower.reading();
+            if args.fail_fast && has_error(&findings) {
+                return Ok(Stage::Running);
+            }
+            let is_complete = reading.has_stopped() && !has_error(&inspector.judge(reading, Stage::Finished)?);
+            if is_judged && is_complete {
+                return Ok(Stage::Finished);
+            }
+            let evaluations = reading.evaluation_count();
+            if shown.is_none_or(|(at, count)| count != evaluations || at.elapsed() >= PROGRESS_INTERVAL)
+                && let Some(line) = progress(inspector, reading)
+            {
+                shown = Some((Instant::now(), evaluations));
+                tell(&line)?;
+            }
+        }
+        if news == News::Nothing {
+            let (reading, quiet) = (follower.reading(), grew_at.elapsed());
+            let is_over = (reading.has_stopped() || reading.has_counted_out()) && quiet >= LAST_WORDS;
+            if is_over || args.idle_timeout.is_some_and(|limit| quiet >= limit) {
+                ensure!(follower.has_file(), "cannot follow {name}: it did not appear within --idle-timeout");
+                return Ok(reading.stage());
+            }
+            std::thread::sleep(POLL_INTERVAL);
+        }
+    }
+}
+
+fn has_error(findings: &[Finding]) -> bool {
+    findings.iter().any(|finding| finding.severity == Severity::Error)
+}
+
+/// Nothing until the log has a step time or an evaluation.
+fn progress(inspector: &Inspector<'_>, reading: &Reading<'_>) -> Option<String> {
+    let has_news = |inspection: &Inspection| inspection.step_seconds.is_some() || !inspection.evaluations.is_empty();
+    inspector
+        .inspect(reading, Stage::Running)
+        .ok()
+        .filter(has_news)
+        .map(|inspection| report::inspection::progress(&inspection))
+}

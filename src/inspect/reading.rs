@@ -1,0 +1,87 @@
+//! Everything that has been read of one log so far.
+
+use std::io::{self, Read};
+use std::ops::ControlFlow;
+use std::path::Path;
+
+use logging_parsers::{console, mllog};
+
+use super::console::Console;
+use super::mllog::{STATS_KEY, TIMING_KEYS, Tracked};
+use crate::catalog::rules::RuleBook;
+use crate::checks::compliance::Stage;
+use crate::log_stream::{Listener, LogStream};
+use crate::sim::config::Printed;
+use crate::submission::{EVALUATION_KEYS, Log};
+
+pub struct Reading<'a> {
+    /// Which suite's rules apply is known only once the log has named its benchmark.
+    books: &'a [RuleBook],
+    pub log: Log,
+    pub tracked: Tracked,
+    pub console: Console,
+    pub printed: Printed,
+}
+
+impl<'a> Reading<'a> {
+    pub fn new(path: &Path, books: &'a [RuleBook]) -> Self {
+        Self {
+            books,
+            log: Log::new(path),
+            tracked: Tracked::default(),
+            console: Console::default(),
+            printed: Printed::new(path),
+        }
+    }
+
+    /// Reads to the end. After an error, what has been read stays.
+    pub fn read(&mut self, source: impl Read) -> io::Result<()> {
+        let mut stream = LogStream::default();
+        let outcome = stream.feed_from(&mut logging_parsers::decode(source)?, self, |_, _| ControlFlow::Continue(()));
+        stream.finish(!self.has_stopped(), self);
+        outcome
+    }
+
+    pub fn is_mllog(&self) -> bool {
+        self.log.record_count > 0 || self.log.corrupt_count > 0 || self.tracked.has_records()
+    }
+
+    pub fn has_stopped(&self) -> bool {
+        self.log.first("run_stop").is_some()
+    }
+
+    pub fn stage(&self) -> Stage {
+        if self.has_stopped() { Stage::Finished } else { Stage::Running }
+    }
+
+    pub fn evaluation_count(&self) -> usize {
+        EVALUATION_KEYS.iter().map(|key| self.log.records(key).len()).sum::<usize>() + self.console.evaluations.len()
+    }
+
+    /// Whether a console log has counted its last step.
+    pub fn has_counted_out(&self) -> bool {
+        let latest = self.console.track().map(|track| &track.latest);
+        !self.is_mllog() && latest.is_some_and(|latest| latest.total.is_some() && latest.number >= latest.total)
+    }
+}
+
+impl Listener for Reading<'_> {
+    fn mllog(&mut self, event: &mllog::Event<'_>) {
+        self.printed.mllog(event);
+        let is_judged = |key: &str| self.books.iter().any(|book| book.reads(key));
+        if let mllog::Event::Record(record) = event
+            && record.key() == STATS_KEY
+        {
+            self.tracked.push(record);
+            if !is_judged(STATS_KEY) {
+                return;
+            }
+        }
+        self.log.push(event, &|key| TIMING_KEYS.contains(&key) || is_judged(key));
+    }
+
+    fn console(&mut self, event: &console::Event) {
+        self.printed.console(event);
+        self.console.push(event);
+    }
+}

@@ -1,0 +1,162 @@
+//! Step times over a run, and the steady time among them.
+
+use serde::Serialize;
+
+use crate::stats;
+
+/// Beyond this many points, neighbours are averaged.
+pub const MAX_POINTS: usize = 100_000;
+/// A first few steps are warm-up while they are this far from the run's later speed.
+const WARM_UP_DEVIATION: f64 = 0.1;
+
+/// The mean time of the `steps` steps that end with `step`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct StepTime {
+    pub step: u64,
+    pub steps: u64,
+    pub seconds: f64,
+    pub loss: Option<f64>,
+    pub warm_up: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Series {
+    pub points: Vec<StepTime>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Steady {
+    /// The median.
+    pub seconds: f64,
+    /// The 10th and 90th percentiles.
+    pub range: [f64; 2],
+    pub measurements: usize,
+    /// What warm-up took beyond the same steps at the steady time.
+    pub warm_up_seconds: f64,
+    /// There was nothing but the first measurement.
+    pub includes_warm_up: bool,
+}
+
+impl Series {
+    /// A report of a step that is not past the last replaces what came since: ranks and progress bars
+    /// repeat themselves, and a job that resumes from a checkpoint redoes steps.
+    pub fn push(&mut self, step: u64, seconds: f64, loss: Option<f64>) {
+        if !seconds.is_normal() || seconds < 0.0 {
+            return;
+        }
+        self.points.truncate(self.points.partition_point(|point| point.step < step));
+        let steps = self.points.last().map_or(step.max(1), |last| step - last.step);
+        if let [first] = &mut self.points[..] {
+            // A log may begin in the middle of a run.
+            first.steps = first.steps.min(steps);
+        }
+        self.points.push(StepTime { step, steps, seconds, loss, warm_up: false });
+        if self.points.len() > MAX_POINTS {
+            self.points = thinned(&self.points, MAX_POINTS / 2);
+        }
+    }
+
+    /// For reports without a step number.
+    pub fn append(&mut self, steps: u64, seconds: f64) {
+        self.push(self.last_step().saturating_add(steps.max(1)), seconds, None);
+    }
+
+    pub fn last_step(&self) -> u64 {
+        self.points.last().map_or(0, |point| point.step)
+    }
+
+    pub fn total_seconds(&self) -> f64 {
+        self.points.iter().map(|point| point.seconds * point.steps as f64).sum()
+    }
+
+    pub fn steps(&self) -> u64 {
+        self.points.iter().fold(0, |steps, point| steps.saturating_add(point.steps))
+    }
+
+    /// Marks as warm-up everything up to step `unsettled_until`, the first point in any case, and then
+    /// whatever is still far from the later speed. Gives the median of the rest.
+    pub fn settle(&mut self, unsettled_until: u64) -> Option<Steady> {
+        let count = self.points.len();
+        let unsettled = self.points.partition_point(|point| point.step <= unsettled_until);
+        let times: Vec<f64> = self.points.iter().map(|point| point.seconds).collect();
+        let first = (unsettled < count).then(|| unsettled.max(1).min(count - 1))?;
+        let later = typical(&stats::trimmed(&times[first..], 0));
+        let unsteady =
+            times[first..count - 1].iter().take_while(|time| (*time / later - 1.0).abs() > WARM_UP_DEVIATION);
+        // A run that changes speed much later has not been warming up.
+        let warm_up = first + unsteady.take(10 + count / 10).count();
+        let steady = stats::trimmed(&times[warm_up..], 0);
+        let seconds = typical(&steady);
+        let mut warm_up_seconds = 0.0;
+        for point in &mut self.points[..warm_up] {
+            point.warm_up = true;
+            warm_up_seconds += (point.seconds - seconds) * point.steps as f64;
+        }
+        Some(Steady {
+            seconds,
+            range: [steady[steady.len() / 10], steady[steady.len() - 1 - steady.len() / 10]],
+            measurements: steady.len(),
+            warm_up_seconds: warm_up_seconds.max(0.0),
+            includes_warm_up: count == 1,
+        })
+    }
+}
+
+/// The median of ascending times. Where the middle two are far apart, one holds a stall or warm-up, and those only add.
+fn typical(sorted: &[f64]) -> f64 {
+    let (low, high) = (sorted[(sorted.len() - 1) / 2], sorted[sorted.len() / 2]);
+    if high / low - 1.0 > WARM_UP_DEVIATION { low } else { low.midpoint(high) }
+}
+
+/// At most about `wanted` points with the same total time. Warm-up is not averaged with the rest.
+pub fn thinned(points: &[StepTime], wanted: usize) -> Vec<StepTime> {
+    let merge = |group: &[StepTime]| {
+        let steps = group.iter().fold(0u64, |steps, point| steps.saturating_add(point.steps));
+        let seconds = group.iter().map(|point| point.seconds * (point.steps as f64 / steps as f64)).sum();
+        StepTime { steps, seconds, ..group[group.len() - 1] }
+    };
+    let size = points.len().div_ceil(wanted).max(1);
+    points.chunk_by(|a, b| a.warm_up == b.warm_up).flat_map(|run| run.chunks(size)).map(merge).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn series(times: &[f64]) -> Series {
+        let mut series = Series::default();
+        times.iter().for_each(|seconds| series.append(1, *seconds));
+        series
+    }
+
+    #[test]
+    fn compilation_a_short_step_and_a_stall_are_left_out() {
+        let steady = series(&[50.0, 0.25, 3.0, 2.0, 2.0, 30.0, 2.0, 2.0, 2.0]).settle(0).unwrap();
+        assert_eq!((steady.seconds, steady.measurements), (2.0, 6));
+        assert_eq!(steady.warm_up_seconds, 53.25 - 3.0 * 2.0);
+    }
+
+    #[test]
+    fn a_slow_end_does_not_make_the_rest_warm_up() {
+        assert_eq!(series(&[1.1, 1.0, 1.0, 1.0, 2.4]).settle(0).unwrap().seconds, 1.0);
+        assert_eq!(series(&[1.1, 1.0, 2.4]).settle(0).unwrap().seconds, 1.0);
+    }
+
+    #[test]
+    fn one_measurement_is_given_with_a_caveat() {
+        assert!(series(&[5.0]).settle(0).unwrap().includes_warm_up);
+        assert_eq!(
+            series(&[5.0, 1.0]).settle(0).map(|steady| (steady.seconds, steady.includes_warm_up)),
+            Some((1.0, false))
+        );
+        assert_eq!(series(&[5.0, 1.0]).settle(2), None);
+    }
+
+    #[test]
+    fn an_endless_run_keeps_its_total_in_bounded_memory() {
+        let long = series(&[1.0, 3.0].repeat(MAX_POINTS));
+        assert!(long.points.len() <= MAX_POINTS);
+        assert_eq!(long.steps(), 2 * MAX_POINTS as u64);
+        assert!((long.total_seconds() / (4 * MAX_POINTS) as f64 - 1.0).abs() < 1e-9);
+    }
+}

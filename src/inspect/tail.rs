@@ -1,0 +1,110 @@
+//! Reads a file as it grows, through truncation and rotation.
+
+use std::fs::File;
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
+use crate::files;
+use crate::log_stream::CHUNK_BYTES;
+
+/// A file is taken to be the same while this many bytes before the position are. Unlike inode numbers and
+/// lengths, that holds on any file system and notices a file that was emptied and has grown again.
+const ANCHOR_BYTES: usize = 1024;
+
+#[derive(Debug, PartialEq)]
+pub enum Change {
+    Nothing,
+    Grew(Vec<u8>),
+    /// What comes next is the start of other contents.
+    Replaced,
+}
+
+pub struct Tail {
+    path: PathBuf,
+    file: Option<File>,
+    position: u64,
+    anchor: Vec<u8>,
+}
+
+impl Tail {
+    pub fn new(path: &Path) -> Self {
+        Self { path: path.to_owned(), file: None, position: 0, anchor: Vec::new() }
+    }
+
+    pub fn has_file(&self) -> bool {
+        self.file.is_some()
+    }
+
+    pub fn poll(&mut self) -> io::Result<Change> {
+        // After a rotation the old file is read to its end first.
+        if let Some(file) = &self.file
+            && let Ok(Some(bytes)) = self.news(file)
+            && !bytes.is_empty()
+        {
+            return Ok(self.advance(bytes));
+        }
+        // Opening it anew also makes a network file system look at the server.
+        let file = match files::open(&self.path) {
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::StaleNetworkFileHandle) => {
+                return Ok(Change::Nothing);
+            }
+            opened => opened?,
+        };
+        let change = match self.news(&file)? {
+            Some(bytes) if bytes.is_empty() => Change::Nothing,
+            Some(bytes) => self.advance(bytes),
+            // The job may go on writing to the old file until it is told of the new one.
+            None if file.metadata()?.len() == 0 => return Ok(Change::Nothing),
+            None => {
+                (self.position, self.anchor) = Default::default();
+                Change::Replaced
+            }
+        };
+        self.file = Some(file);
+        Ok(change)
+    }
+
+    /// The next bytes of `file`, or `None` if it does not hold what has been read.
+    fn news(&self, mut file: &File) -> io::Result<Option<Vec<u8>>> {
+        file.seek(SeekFrom::Start(self.position - self.anchor.len() as u64))?;
+        let mut bytes = Vec::new();
+        file.take((self.anchor.len() + CHUNK_BYTES) as u64).read_to_end(&mut bytes)?;
+        Ok(bytes.strip_prefix(&self.anchor[..]).map(Vec::from))
+    }
+
+    fn advance(&mut self, bytes: Vec<u8>) -> Change {
+        self.position += bytes.len() as u64;
+        self.anchor.extend(&bytes);
+        self.anchor.drain(..self.anchor.len().saturating_sub(ANCHOR_BYTES));
+        Change::Grew(bytes)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn nothing_is_lost_or_read_twice() {
+        let folder = tempfile::tempdir().unwrap();
+        let (path, rotated) = (folder.path().join("log"), folder.path().join("log.1"));
+        let mut tail = Tail::new(&path);
+        let mut expect = |changes: &[Change]| {
+            changes.iter().chain([&Change::Nothing]).for_each(|change| assert_eq!(&tail.poll().unwrap(), change));
+        };
+        let grew = |text: &str| Change::Grew(text.into());
+        expect(&[]);
+        fs::write(&path, "one").unwrap();
+        expect(&[grew("one")]);
+        fs::write(&path, "other and longer").unwrap();
+        expect(&[Change::Replaced, grew("other and longer")]);
+        fs::rename(&path, &rotated).unwrap();
+        fs::write(&path, "").unwrap();
+        expect(&[]);
+        fs::write(&rotated, "other and longer, late").unwrap();
+        fs::write(&path, "new").unwrap();
+        expect(&[grew(", late"), Change::Replaced, grew("new")]);
+    }
+}
