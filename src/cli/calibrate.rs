@@ -5,16 +5,18 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 
 use super::Status;
-use super::estimate_inputs::Data;
+use super::estimate_inputs::{Data, Inputs};
+use super::estimate_sources::Configs;
 use super::output::Format;
 use crate::catalog::Catalog;
 use crate::sim::calibration::{self, Options};
-use crate::sim::measurements::Sheet;
+
 use crate::{files, report, text};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// CSV files of measured runs: the columns of `estimate --batch`, with step_seconds, stage_peak_mib or both
+    /// CSV files of measured runs: the columns of `estimate --batch`, with step_seconds, stage_peak_mib or both.
+    /// Or logs of runs, which --config and the flags of `estimate` describe where they do not do so themselves
     #[arg(value_name = "FILE", required_unless_present = "shipped")]
     files: Vec<PathBuf>,
     /// Write the profile here, for use with --profile; without it the fit is only shown
@@ -34,6 +36,10 @@ pub struct Args {
     format: Format,
     #[command(flatten)]
     data: Data,
+    #[command(flatten)]
+    configs: Configs,
+    #[command(flatten)]
+    inputs: Inputs,
 }
 
 pub fn run(args: &Args, catalog: &Catalog) -> Result<Status> {
@@ -47,7 +53,7 @@ pub fn run(args: &Args, catalog: &Catalog) -> Result<Status> {
             "--output would overwrite {}",
             text::path(path)
         );
-        let sheet = Sheet::read(path)?;
+        let sheet = args.configs.measured_runs(&simulator, path, &args.inputs.0)?;
         rows.extend(sheet.rows);
         findings.extend(sheet.findings);
     }

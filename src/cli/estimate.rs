@@ -6,10 +6,12 @@ use anyhow::{Result, bail};
 
 use super::Status;
 use super::estimate_inputs::{Data, Inputs};
+use super::estimate_sources::Sources;
 use super::output;
 use crate::catalog::Catalog;
 use crate::report::{self, json};
 use crate::sim::calibration::batch::Outcome;
+use crate::sim::config::Purpose;
 use crate::sim::measurements::Sheet;
 use crate::sim::{Estimate, Request, Simulator};
 
@@ -36,22 +38,24 @@ pub struct Args {
     #[command(flatten)]
     data: Data,
     #[command(flatten)]
+    sources: Sources,
+    #[command(flatten)]
     inputs: Inputs,
 }
 
 pub fn run(args: &Args, catalog: &Catalog) -> Result<Status> {
-    let simulator = args.data.simulator(catalog)?;
+    let mut simulator = args.data.simulator(catalog)?;
     if args.list {
         return list(&simulator, args.format);
     }
-    let request = &args.inputs.0;
+    let sourced = args.sources.resolve(&mut simulator, &args.inputs.0, Purpose::Estimate)?;
     if let Some(path) = &args.batch {
-        return batch(&simulator, path, request, args.format);
+        return batch(&simulator, path, sourced.request(), args.format);
     }
-    let estimate = simulator.estimate(request)?;
+    let estimate = sourced.estimate(&simulator)?;
     output::print(&match args.format {
-        Format::Text => report::estimate::render(&estimate),
-        Format::Json => json::render(&estimate)?,
+        Format::Text => sourced.account.render() + &report::estimate::render(&estimate),
+        Format::Json => json::render(&sourced.account.beside(&estimate))?,
         Format::LmSimbench => report::estimate::by_rank([&estimate])?,
     })?;
     Ok(Status::Passed)

@@ -3,8 +3,12 @@
 
 mod cases;
 mod compliance;
+mod config;
+mod config_limits;
+mod follow;
 mod formats;
 mod gate;
+mod inspect;
 mod package;
 mod rcp_add;
 mod rcp_diff;
