@@ -9,6 +9,7 @@ const GROUPS: &[&[&Code]] = &[
     crate::authoring::reference::CODES,
     crate::sim::caveats::CODES,
     crate::sim::config::advice::CODES,
+    crate::sim::plan::CODES,
     crate::authoring::select::CODES,
 ];
 

@@ -9,6 +9,7 @@ mod explain;
 mod inspect;
 mod manual;
 mod output;
+mod plan;
 mod progress;
 mod rcp;
 mod rules;
@@ -76,6 +77,8 @@ enum Command {
     Rcp(rcp::Command),
     /// Estimate step time, time to train and memory on given hardware
     Estimate(Box<estimate::Args>),
+    /// Search batch size and layout for the best score
+    Plan(Box<plan::Args>),
     /// Fit the simulator to measured runs
     Calibrate(Box<calibrate::Args>),
     /// Choose the N runs to submit from M, by the rules' sliding window
@@ -128,6 +131,7 @@ fn dispatch(cli: Cli) -> Result<Status> {
     match cli.command.unwrap_or(Command::Check(Box::new(cli.check))) {
         Command::Check(args) => check::run(&args, cli.data.as_deref()),
         Command::Estimate(args) => estimate::run(&args, &catalog()?),
+        Command::Plan(args) => plan::run(&args, &catalog()?),
         Command::Calibrate(args) => calibrate::run(&args, &catalog()?),
         Command::Select(args) => select::run(args, cli.data.as_deref()),
         Command::Inspect(args) => inspect::run(&args, &catalog()?),

@@ -9,6 +9,7 @@ pub mod estimate;
 pub mod findings;
 pub mod inspection;
 pub mod json;
+pub mod plan;
 pub mod rcp;
 pub mod rules;
 pub mod select;

@@ -72,15 +72,17 @@ constants! {
         LaunchForward "launch_forward" 0.5 0.5 "The share of it in an evaluation";
         LaunchGraphs "launch_graphs" 0.6 0.5 "The share left by the graph capture of MLPerf stacks";
         LaunchRack "launch_rack" 0.6 0.5 "The share left on rack-scale systems, whose recipes avoid waiting for the host";
+        LaunchFused "launch_fused" 0.3 0.7 "The share left in an evaluation by fused expert kernels";
         LaunchesExperts "launches_experts" 100.0 0.4 "Operations that experts add to a layer";
         LaunchesLora "launches_lora" 25.0 0.4 "Operations that adapters add to a layer";
         LaunchesTensor "launches_tensor" 15.0 0.3 "Operations that tensor parallelism adds to a layer";
+        LaunchesLoraTensor "launches_lora_tensor" 50.0 0.5 "Operations that the adapters' own tensor-parallel collectives add";
         LaunchesContext "launches_context" 8.0 0.5 "Operations that context parallelism adds to a layer";
         ScaleUp "scale_up" 0.7 0.2 "Share of the scale-up bandwidth that a collective reaches";
         ScaleOut "scale_out" 0.8 0.2 "The same for the scale-out network";
         Torus "torus" 0.67 0.25 "Share of a torus's links that one group can use";
         HopSeconds "hop_seconds" 1.2e-5 0.5 "Latency of a collective per doubling of its group";
-        TensorExposed "tensor_exposed" 0.35 0.4 "Share of overlapped tensor-parallel traffic that still delays the step";
+        TensorExposed "tensor_exposed" 0.35 0.4 "Delay from overlapped tensor-parallel traffic over its time on the wire";
         ContextExposed "context_exposed" 0.4 0.6 "The same for context parallelism";
         ExpertExposed "expert_exposed" 0.8 0.4 "The same for expert dispatch inside the scale-up domain";
         ExpertNetworkExposed "expert_network_exposed" 0.6 0.5 "The same for expert dispatch beyond it";
@@ -92,6 +94,7 @@ constants! {
         OptimizerTraffic "optimizer_traffic" 1.5 0.5 "Time of the optimizer over one pass at full bandwidth";
         StepSeconds "step_seconds" 5e-3 0.8 "Fixed cost of a step";
         Stragglers "stragglers" 0.004 0.7 "Share of a step lost to the slowest rank, per doubling of the machine";
+        Imbalance "imbalance" 1.0 0.5 "Deviation of a micro-batch's expert time between replicas under learned routing, over its mean";
         YoungOverhead "young_overhead" 0.6 0.5 "Extra cost outside matmuls of a family's first software";
         YoungMatmul "young_matmul" 0.1 0.7 "The same for matmuls";
         MaturityYears "maturity_years" 1.2 0.4 "Years in which those extra costs fall by a factor of e";

@@ -11,6 +11,7 @@ pub mod layout;
 pub mod measurements;
 pub mod memory;
 pub mod model;
+pub mod plan;
 pub mod profile;
 pub mod request;
 mod resolve;
@@ -18,7 +19,7 @@ pub mod run;
 pub mod setup;
 pub mod specs;
 pub mod terms;
-mod values;
+pub mod values;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};

@@ -39,6 +39,7 @@ pub struct Device {
     pub overhead: f64,
     /// What fused expert kernels multiply routing and dispatch by.
     pub routing: f64,
+    pub has_fused_experts: bool,
     /// Host seconds per operation.
     pub launch: f64,
     operand_seconds: f64,
@@ -86,6 +87,7 @@ impl Device {
             youth,
             overhead: youth * tuning.overhead,
             routing: when(fused, C::RoutingFused),
+            has_fused_experts: fused,
             launch: if family.compiled {
                 0.0
             } else {

@@ -35,6 +35,8 @@ pub struct LayerCost {
     pub forward: f64,
     pub kept: Breakdown,
     pub recomputed: Breakdown,
+    /// The part that grows with the tokens routed to this rank.
+    pub routed: f64,
 }
 
 pub struct Costing<'a> {
@@ -53,7 +55,8 @@ impl Costing<'_> {
 
     pub fn layer(&self, shard: &LayerShard) -> LayerCost {
         let Self { setup, tuning, device, .. } = self;
-        let matmuls = self.matmuls(shard);
+        let (mut matmuls, expert_matmuls) = self.matmuls(shard);
+        matmuls += expert_matmuls;
         let (attention, attention_backward) = self.attention(shard);
         let elementwise = self.elementwise(shard, matmuls.activations);
         let routing =
@@ -87,6 +90,8 @@ impl Costing<'_> {
 
         let host = operations * device.launch;
         let training_host = host * if setup.stack == Stack::Mlperf { tuning[C::LaunchGraphs] } else { 1.0 };
+        let is_fused = device.has_fused_experts && shard.experts > 0.0;
+        let forward_host = host * tuning[C::LaunchForward] * if is_fused { tuning[C::LaunchFused] } else { 1.0 };
         let (gather, scatter) = self.shard_traffic(shard);
         let paced = |mut work: Breakdown, host: f64, transfers: f64| {
             let on_device = work.total();
@@ -98,7 +103,8 @@ impl Costing<'_> {
         };
         let kept = forward + backward + repeated;
         LayerCost {
-            forward: paced(forward, host * tuning[C::LaunchForward], gather).total(),
+            forward: paced(forward, forward_host, gather).total(),
+            routed: expert_matmuls.pass * setup.model.passes() + 2.0 * routing,
             kept: paced(kept, training_host, 2.0 * gather + scatter),
             recomputed: paced(kept + forward, training_host * 4.0 / 3.0, 2.0 * gather + scatter),
         }
@@ -145,7 +151,8 @@ impl Costing<'_> {
         self.setup.tokens() * shard.rows_per_token
     }
 
-    fn matmuls(&self, shard: &LayerShard) -> MatmulCost {
+    /// Those that every token passes, and those of the experts.
+    fn matmuls(&self, shard: &LayerShard) -> (MatmulCost, MatmulCost) {
         let (device, tokens) = (&self.device, self.setup.tokens());
         let mut all = MatmulCost::default();
         for projection in &shard.projections {
@@ -158,9 +165,10 @@ impl Costing<'_> {
             );
         }
         let (rows, width) = (self.rows(shard), shard.expert_width);
-        all += device.matmul(device.grouped, rows, self.hidden(), self.setup.model.gates() * width, shard.experts);
-        all += device.matmul(device.grouped, rows, width, self.hidden(), shard.experts);
-        all
+        let mut experts =
+            device.matmul(device.grouped, rows, self.hidden(), self.setup.model.gates() * width, shard.experts);
+        experts += device.matmul(device.grouped, rows, width, self.hidden(), shard.experts);
+        (all, experts)
     }
 
     /// Forward and backward.
@@ -204,6 +212,7 @@ impl Costing<'_> {
             + added(shard.experts > 0.0, C::LaunchesExperts)
             + added(setup.model.is_frozen(), C::LaunchesLora)
             + added(setup.layout.tp > 1, C::LaunchesTensor)
+            + added(setup.model.is_frozen() && setup.layout.tp > 1, C::LaunchesLoraTensor)
             + added(setup.layout.cp > 1, C::LaunchesContext)
     }
 

@@ -8,7 +8,7 @@ use crate::sim::constants::{Constant as C, Tuning};
 use crate::sim::hardware::SERVER_SIZE;
 use crate::sim::layout::Layout;
 use crate::sim::setup::{Setup, Weights};
-use crate::sim::terms::Precision;
+use crate::sim::terms::{Precision, Stack};
 
 /// The optimizer hands back weights in 16 bits.
 const WEIGHT_BYTES: f64 = 2.0;
@@ -18,6 +18,8 @@ const WEIGHT_BYTES: f64 = 2.0;
 pub struct Pipeline {
     per_micro_batch: Breakdown,
     per_step: Breakdown,
+    /// The wait for the replica with the most routed work, per square root of the micro-batches.
+    imbalance: f64,
     forward_per_micro_batch: f64,
     forward_bubble: f64,
     per_evaluation: f64,
@@ -90,6 +92,7 @@ impl Pipeline {
         Self {
             per_micro_batch: with_fixed(slowest, 0.0),
             per_step: with_fixed(per_step, tuning[C::StepSeconds] * costing.device.overhead),
+            imbalance: imbalance(setup, tuning, with_experts.routed) * site,
             forward_per_micro_batch: forward_slowest * (1.0 + waiting) * site,
             forward_bubble: (forward_sum - forward_slowest) / chunks * (1.0 + waiting) * site,
             per_evaluation: tuning[C::EvalSeconds] * costing.device.overhead * site,
@@ -98,7 +101,9 @@ impl Pipeline {
     }
 
     pub fn step(&self, gbs: u32) -> Breakdown {
-        self.per_micro_batch * f64::from(gbs / self.batch_unit) + self.per_step
+        let micro_batches = f64::from(gbs / self.batch_unit);
+        let step = self.per_micro_batch * micro_batches + self.per_step;
+        Breakdown { fixed: step.fixed + self.imbalance * micro_batches.sqrt(), ..step }
     }
 
     /// Evaluation runs whole global batches, unless all its samples make less than one.
@@ -108,6 +113,16 @@ impl Pipeline {
         let batch = f64::from(micro_batches) * self.forward_per_micro_batch + self.forward_bubble;
         f64::from(needed.div_ceil(micro_batches)) * batch + self.per_evaluation
     }
+}
+
+/// Learned routing loads the replicas unevenly, and the largest of n normal values lies sqrt(2 ln n) deviations above
+/// their mean. Only MLPerf's runs show it: the other published ones force the routing to balance.
+fn imbalance(setup: &Setup, tuning: &Tuning, routed_per_layer: f64) -> f64 {
+    if setup.stack != Stack::Mlperf || setup.layout.ep == 1 {
+        return 0.0;
+    }
+    let layers = setup.stages.iter().map(|stage| stage.with_experts).max().unwrap_or(0);
+    tuning[C::Imbalance] * routed_per_layer * f64::from(layers) * (2.0 * f64::from(setup.expert_replicas()).ln()).sqrt()
 }
 
 /// Reducing the gradients of the `trained` weights, applying them and gathering the result.

@@ -1,0 +1,45 @@
+//! `rcp-check plan`.
+
+use anyhow::Result;
+
+use super::Status;
+use super::estimate_inputs::{Data, Inputs};
+use super::output::Format;
+use crate::catalog::Catalog;
+use crate::report;
+use crate::sim::plan::Options;
+use crate::sim::values::MAX_SIZE;
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Batch size and layout flags that are given are held fixed; the others are searched, whatever default they name."
+)]
+pub struct Args {
+    /// Accelerators in all; several, such as 512,1024,2048, give a scaling curve
+    #[arg(long, value_name = "N", value_delimiter = ',', num_args = 1.., value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_SIZE)))]
+    count: Vec<u32>,
+    /// Find the smallest machine that trains in this time: among the counts, or without them among usual sizes
+    #[arg(long, value_name = "MINUTES", value_parser = positive)]
+    target_minutes: Option<f64>,
+    /// How many plans to show
+    #[arg(long, value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(u16).range(1..=1000))]
+    top: u16,
+    /// The form of the output
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    data: Data,
+    #[command(flatten)]
+    inputs: Inputs<true>,
+}
+
+fn positive(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|minutes: &f64| minutes.is_finite() && *minutes > 0.0).ok_or("expected a number above 0")
+}
+
+pub fn run(args: &Args, catalog: &Catalog) -> Result<Status> {
+    let options = Options { counts: args.count.clone(), target_minutes: args.target_minutes, top: args.top.into() };
+    let plans = args.data.simulator(catalog)?.plan(&args.inputs.0, &options)?;
+    args.format.print(&plans, report::plan::render)?;
+    Ok(Status::of(plans.succeeded()))
+}
