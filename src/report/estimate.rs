@@ -11,7 +11,7 @@ use crate::sim::estimate::Assumptions;
 use crate::sim::layout::Layout;
 use crate::sim::memory::StageMemory;
 use crate::sim::terms::Recompute;
-use crate::text::{number, printable};
+use crate::text::{count, number, printable};
 
 /// Three significant digits, or a whole number: an estimate has no more.
 pub fn figure(value: f64) -> String {
@@ -36,7 +36,7 @@ pub fn layout(layout: &Layout) -> String {
     parts.push(format!("mbs {mbs}"));
     match (layout.recompute, layout.recompute_layers) {
         (Recompute::None, _) => {}
-        (_, Some(layers)) => parts.push(format!("recompute {layers} layers")),
+        (_, Some(layers)) => parts.push(format!("recompute {}", count(layers as usize, "layer"))),
         (mode, None) => parts.push(format!("{mode} recompute")),
     }
     parts.join(", ")

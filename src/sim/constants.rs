@@ -83,13 +83,13 @@ constants! {
         Torus "torus" 0.67 0.25 "Share of a torus's links that one group can use";
         HopSeconds "hop_seconds" 1.2e-5 0.5 "Latency of a collective per doubling of its group";
         TensorExposed "tensor_exposed" 0.35 0.4 "Delay from overlapped tensor-parallel traffic over its time on the wire";
-        ContextExposed "context_exposed" 0.4 0.6 "The same for context parallelism";
+        ContextExposed "context_exposed" 0.4 0.6 "The same for context-parallel traffic";
         ExpertExposed "expert_exposed" 0.8 0.4 "The same for expert dispatch inside the scale-up domain";
         ExpertNetworkExposed "expert_network_exposed" 0.6 0.5 "The same for expert dispatch beyond it";
         ExpertInterleaved "expert_interleaved" 0.5 0.4 "Share of that left when an interleaved pipeline overlaps two micro-batches";
         PipelineExposed "pipeline_exposed" 0.2 0.7 "Share of the transfers between stages that delays the step";
         PipelineSeconds "pipeline_seconds" 1e-4 0.8 "Latency of one transfer between stages";
-        DataExposed "data_exposed" 0.4 0.5 "Share of overlapped gradient and weight exchange that delays the step";
+        DataExposed "data_exposed" 0.4 0.5 "Delay from the overlapped exchange of gradients and weights over its time on the wire";
         ShardExposed "shard_exposed" 0.35 0.3 "The same for FSDP's gathers";
         OptimizerTraffic "optimizer_traffic" 1.5 0.5 "Time of the optimizer over one pass at full bandwidth";
         StepSeconds "step_seconds" 5e-3 0.8 "Fixed cost of a step";

@@ -164,8 +164,11 @@ fn activations(setup: &Setup, shard: &LayerShard, tuning: &Tuning, selective: bo
 
     let mut per_token = 2.0 * 2.0 * residual
         + 2.0 * (shard.query_width + kv_width + shard.value_width)
-        + gate * model.gates() * mlp_width
         + shard.rows_per_token * hidden * (operand + 2.0);
+    // A compiler's selective policies drop the MLP as well, which is why they cost so much more.
+    if !(selective && setup.family.compiled) {
+        per_token += gate * model.gates() * mlp_width;
+    }
     if precision.is_quantised() {
         per_token += operand * shard.value_width;
     }

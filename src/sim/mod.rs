@@ -19,6 +19,8 @@ pub mod run;
 pub mod setup;
 pub mod specs;
 pub mod terms;
+#[cfg(test)]
+mod tests;
 pub mod values;
 
 use std::collections::HashMap;

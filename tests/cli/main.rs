@@ -1,15 +1,18 @@
 //! End-to-end tests of the `rcp-check` binary.
 #![allow(dead_code)]
 
+mod calibrate;
 mod cases;
 mod compliance;
 mod config;
 mod config_limits;
+mod estimate;
 mod follow;
 mod formats;
 mod gate;
 mod inspect;
 mod package;
+mod plan;
 mod rcp_add;
 mod rcp_diff;
 mod rcp_lint;

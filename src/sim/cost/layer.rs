@@ -69,7 +69,7 @@ impl Costing<'_> {
             memory_bound: elementwise + routing,
             tensor_communication: self.tensor_traffic(matmuls.pass),
             context_communication: self.context_traffic(shard),
-            expert_communication: self.expert_traffic(shard),
+            expert_communication: self.expert_traffic(shard, matmuls.pass + attention),
             fixed: operations * tuning[C::KernelSeconds] * device.overhead,
             ..Breakdown::default()
         };
@@ -232,8 +232,8 @@ impl Costing<'_> {
         self.network.collective(bytes, cp, tp) * self.tuning[C::ContextExposed] * self.device.youth
     }
 
-    /// Dispatch and combine.
-    fn expert_traffic(&self, shard: &LayerShard) -> f64 {
+    /// Dispatch and combine. What crosses the network can hide behind the `arithmetic` and no further.
+    fn expert_traffic(&self, shard: &LayerShard, arithmetic: f64) -> f64 {
         let Self { setup, tuning, network, .. } = self;
         let Layout { tp, vp, ep, etp, .. } = setup.layout;
         if shard.experts == 0.0 {
@@ -241,10 +241,10 @@ impl Costing<'_> {
         }
         let (near, far) = network.dispatch(self.hidden_bytes() / f64::from(tp), setup.model.top_k, ep, etp);
         let interleaved = if vp > 1 { tuning[C::ExpertInterleaved] } else { 1.0 };
-        let dispatch = (near * tuning[C::ExpertExposed] + far * tuning[C::ExpertNetworkExposed])
-            * interleaved
-            * self.device.routing;
-        2.0 * (dispatch + network.collective(self.rows(shard) * self.hidden() * ACTIVATION_BYTES, etp, 1))
+        let dispatch = (near * tuning[C::ExpertExposed] * self.device.routing + far * tuning[C::ExpertNetworkExposed])
+            * interleaved;
+        let unhidden = overlapped(arithmetic, far) - arithmetic;
+        unhidden + 2.0 * (dispatch + network.collective(self.rows(shard) * self.hidden() * ACTIVATION_BYTES, etp, 1))
     }
 
     /// FSDP's gather of the layer's weights, and its scatter of their gradients.

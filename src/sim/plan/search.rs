@@ -182,7 +182,8 @@ impl<'a> Search<'a> {
         if self.setup.family.compiled || !self.fits(schedules[0]) {
             return;
         }
-        for layers in 1..most {
+        // Megatron recomputes the same number of layers in every chunk.
+        for layers in (layout.vp..most).step_by(layout.vp as usize) {
             self.setup.layout.recompute_layers = Some(layers);
             if !self.try_batches(&schedules) {
                 break;

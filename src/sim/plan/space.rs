@@ -7,6 +7,8 @@ use crate::sim::setup::Setup;
 
 /// No measured run splits a layer or a sequence further.
 const LARGEST_SPLIT: u32 = 16;
+/// Nor does any spread the experts wider.
+const LARGEST_EXPERT_GROUP: u32 = 64;
 const MICRO_BATCH_SIZES: [u32; 8] = [1, 2, 3, 4, 6, 8, 16, 32];
 const LARGEST_MACHINE: u32 = 32_768;
 
@@ -33,7 +35,7 @@ pub fn divisions(setup: &Setup, request: &Request) -> Vec<Layout> {
     let deepest = if setup.family.compiled && request.vp.is_none_or(|vp| vp == 1) { 1 } else { model.layers };
     let pipeline = either(stated_stages, divisors(*count, deepest));
     let context = either(request.cp, powers_of_two(LARGEST_SPLIT));
-    let expert = either(request.ep, divisors(model.experts.max(1), *count));
+    let expert = either(request.ep, divisors(model.experts.max(1), LARGEST_EXPERT_GROUP));
     let mut divisions = Vec::new();
     for &tp in &tensor {
         for &pp in &pipeline {

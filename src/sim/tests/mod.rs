@@ -1,0 +1,103 @@
+//! The simulator as a whole: against independent figures, against physics and against the published runs.
+
+mod physics;
+mod published;
+
+use std::sync::LazyLock;
+
+use super::{Estimate, Request, Simulator};
+use crate::catalog::Catalog;
+
+static CATALOG: LazyLock<Catalog> = LazyLock::new(|| Catalog::load(None).unwrap());
+static SIMULATOR: LazyLock<Simulator> = LazyLock::new(|| Simulator::load(&CATALOG, &[], None).unwrap());
+
+/// Reads `name=value` words.
+fn request(words: &str) -> Request {
+    let mut request = Request::default();
+    for (name, value) in words.split_whitespace().map(|word| word.split_once('=').unwrap()) {
+        request.set(name, value).unwrap();
+    }
+    request
+}
+
+fn estimate(words: &str) -> Estimate {
+    SIMULATOR.estimate(&request(words)).unwrap()
+}
+
+#[test]
+fn parameter_counts_are_those_of_the_released_models() {
+    let released = [
+        ("gpt3-175b", 174.6e9),
+        ("llama2-70b", 68_976_648_192.0),
+        ("llama31-8b", 8_030_261_248.0),
+        ("llama31-405b", 405_853_388_800.0),
+        ("qwen3-235b-a22b", 235_093_634_560.0),
+        ("deepseek-v3", 671_026_419_200.0),
+        ("gpt-oss-120b", 116_829_156_672.0),
+    ];
+    for (name, expected) in released {
+        let found = SIMULATOR.specs.models.get(name).unwrap().1.clone().complete().unwrap().parameters();
+        assert!((found / expected - 1.0).abs() < 1e-3, "{name}: {found}");
+    }
+}
+
+#[test]
+fn arithmetic_follows_megatrons_formula() {
+    // Narayanan et al. 2021 without recompute, and with the causal half of attention.
+    let (layers, hidden, seq, vocab) = (96.0, 12288.0, 2048.0, 50304.0);
+    let expected = 72.0 * layers * hidden * hidden * (1.0 + seq / (12.0 * hidden) + vocab / (12.0 * layers * hidden));
+    let model = SIMULATOR.specs.models.get("gpt3-175b").unwrap().1.clone().complete().unwrap();
+    assert!((model.flops_per_token(2048) / expected - 1.0).abs() < 1e-12);
+}
+
+#[test]
+fn layers_are_spread_with_the_ends_lightest() {
+    let layers = |words| estimate(words).stages.iter().map(|stage| stage.layers).collect::<Vec<_>>();
+    assert_eq!(
+        layers("model=qwen3-235b-a22b accelerator=b300 count=8 seq=4096 pp=8"),
+        [11, 12, 12, 12, 12, 12, 12, 11]
+    );
+    assert_eq!(layers("model=llama31-405b accelerator=b300 count=4 seq=4096 gbs=4 pp=4 vp=32"), [31, 32, 32, 31]);
+    assert_eq!(layers("model=deepseek-v3 accelerator=b300 count=4 seq=4096 pp=4"), [15, 16, 15, 15]);
+}
+
+#[test]
+fn the_bubble_of_equal_stages_is_that_of_the_1f1b_schedules() {
+    // With almost no vocabulary the stages are equal, and the bubble is (pp - 1) / (vp m) of the work.
+    for (vp, expected) in [(1, 7.0 / 16.0), (4, 7.0 / 64.0)] {
+        let parts =
+            estimate(&format!("model=gpt3-175b vocab=1 accelerator=h100-sxm count=8 seq=2048 gbs=16 pp=8 vp={vp}"))
+                .breakdown
+                .unwrap();
+        let work = parts.total() - parts.pipeline_bubble - parts.optimizer;
+        assert!((parts.pipeline_bubble / work / expected - 1.0).abs() < 0.01, "{parts:?}");
+    }
+}
+
+#[test]
+fn every_model_runs_on_every_accelerator() {
+    for model in SIMULATOR.specs.models.entries.keys() {
+        for (name, accelerator) in &SIMULATOR.specs.accelerators.entries {
+            assert!(!accelerator.source.is_empty() && !SIMULATOR.specs.models.entries[model].source.is_empty());
+            for precision in accelerator.precisions() {
+                let found = estimate(&format!(
+                    "model={model} accelerator={name} precision={precision} count=64 tp=2 pp=4 seq=4096 gbs=256"
+                ));
+                assert!((0.005..0.8).contains(&found.utilisation.unwrap()), "{model} {name} {precision}: {found:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn every_benchmark_with_rcps_has_a_time_to_train() {
+    for round in CATALOG.rounds() {
+        for name in &round.benchmarks {
+            let asked = request(&format!("benchmark={name} ruleset={} step_seconds=1", round.id));
+            let Some(gbs) = SIMULATOR.target(&asked).unwrap().unwrap().largest_batch_size() else { continue };
+            let found = SIMULATOR.estimate(&Request { gbs: Some(gbs as u32), ..asked }).unwrap();
+            let steps = found.run.unwrap().steps;
+            assert!((5.0..1e6).contains(&steps), "{name} in {}: {steps} steps", round.id);
+        }
+    }
+}

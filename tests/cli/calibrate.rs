@@ -1,0 +1,91 @@
+use std::fs;
+
+use crate::estimate::{json, number};
+use crate::support::{ROOT, run, run_in, write};
+
+const HEADER: &str = "model,accelerator,count,precision,gbs,seq,tp,step_seconds";
+
+#[test]
+fn the_shipped_measurements_give_the_shipped_constants() {
+    let found = json("calibrate rcp/sim/measured/step_times.csv rcp/sim/measured/memory.csv");
+    assert_eq!(found["from_priors"], true);
+    for constant in found["constants"].as_array().unwrap() {
+        let drift = number(&constant["after"]) / number(&constant["before"]) - 1.0;
+        assert!(
+            drift.abs() < 0.005,
+            "{constant}: run `rcp-check calibrate --shipped --validate --output rcp/sim/profile.toml`"
+        );
+    }
+    let shipped: serde_json::Value =
+        toml::from_str(&fs::read_to_string(format!("{ROOT}/rcp/sim/profile.toml")).unwrap()).unwrap();
+    assert_eq!(found["profile"]["coverage"], shipped["coverage"]);
+}
+
+/// The run is the built-in estimate made 30% slower, on a measured and on an unmeasured accelerator.
+#[test]
+fn one_run_carries_over_to_a_larger_machine_and_leaves_other_hardware_alone() {
+    let folder = tempfile::tempdir().unwrap();
+    let step = |accelerator: &str, count: u32, profile: &str| {
+        let flags = format!(
+            "--model llama31-8b --accelerator {accelerator} --count {count} --precision fp8 --gbs {} --seq 8192 --tp 2",
+            8 * count
+        );
+        let outcome = run_in(folder.path(), &format!("estimate {flags} {profile} --format json"));
+        (number(&outcome.json()["step_seconds"]), outcome.codes("warning"))
+    };
+    for accelerator in ["h100-sxm", "h100-nvl"] {
+        let measured = step(accelerator, 16, "").0 * 1.3;
+        write(
+            folder.path().join("run.csv"),
+            format!("{HEADER}\nllama31-8b,{accelerator},16,fp8,128,8192,2,{measured}\n"),
+        );
+        assert_eq!(run_in(folder.path(), "calibrate run.csv --output ours.toml").status, 0);
+        let (same, warnings) = step(accelerator, 16, "--profile ours.toml");
+        assert!((same / measured - 1.0).abs() < 0.01 && warnings.is_empty(), "{same} {measured} {warnings:?}");
+        let change =
+            |accelerator, count| step(accelerator, count, "--profile ours.toml").0 / step(accelerator, count, "").0;
+        assert!((change(accelerator, 512) - 1.3).abs() < 0.05);
+        assert!((change("b200", 16) - 1.0).abs() < 0.03);
+    }
+}
+
+#[test]
+fn measured_memory_moves_the_memory_constants() {
+    let found = json("calibrate fixtures/sim/runs.csv");
+    for row in found["errors"].as_array().unwrap() {
+        assert!(number(&row["fitted"]["median_percent"]) < number(&row["before"]["median_percent"]), "{row}");
+    }
+    assert_eq!(found["errors"][1]["fitted"]["quantity"], "stage_peak_mib");
+}
+
+#[test]
+fn validation_predicts_each_set_up_without_it() {
+    let folder = tempfile::tempdir().unwrap();
+    write(folder.path().join("runs.csv"), format!("{HEADER}\nllama31-8b,b200,8,fp8,128,8192,1,6.5\n"));
+    let errors = &run_in(folder.path(), "calibrate runs.csv --validate --format json").json()["errors"][0];
+    // Without its only run, the fit is the profile that it started from.
+    assert!(
+        (number(&errors["left_out"]["median_percent"]) - number(&errors["before"]["median_percent"])).abs() < 0.1,
+        "{errors}"
+    );
+    assert!(number(&errors["fitted"]["median_percent"]) < 1.0);
+}
+
+#[test]
+fn bad_measurements_and_profiles_are_refused_and_nothing_is_written() {
+    let folder = tempfile::tempdir().unwrap();
+    let cases = [
+        ("llama31-8b,b200,8,fp8,128,8192,1,4280", "runs.csv:2: step_seconds is 4280 and the estimate"),
+        ("llama31-8b,b200,8,fp8,128,8192,1,-4", "runs.csv:2: step_seconds is `-4`"),
+        ("llama31-8b,b200,8,fp8,128,8192,1,4,28", "runs.csv:2: the row has 9 cells"),
+        ("llama31-8b,b200,8,fp8,128,8192,1,", "no row has a measurement"),
+    ];
+    for (row, expected) in cases {
+        write(folder.path().join("runs.csv"), format!("{HEADER}\n{row}\n"));
+        let outcome = run_in(folder.path(), "calibrate runs.csv --output ours.toml");
+        assert!(outcome.status == 2 && outcome.stderr.contains(expected), "{outcome:?}");
+        assert!(!folder.path().join("ours.toml").exists());
+    }
+    assert!(run_in(folder.path(), "calibrate runs.csv --output runs.csv").stderr.contains("would overwrite"));
+    assert!(run("estimate --list --profile fixtures/sim/specs.toml").stderr.contains("fixtures/sim/specs.toml:"));
+}
