@@ -51,6 +51,7 @@ fn megatron_iterations_behind_any_label() {
         assert_eq!((step.seconds, step.loss, step.learning_rate), (Some(2.5), Some(5.25), Some(1.5e-4)));
         assert_eq!(step.tflops_per_device, Some(388.5));
     }
+    assert_eq!(steps(&ITERATION.replace(' ', "\u{a0}")), steps(ITERATION));
     // date -u -d '2024-03-01 00:00:01' +%s
     assert_eq!(events(ITERATION)[0].clock_seconds, Some(1_709_251_201.25));
     assert_eq!(steps(&ITERATION.replace("lm loss: 5.250000E+00 |", ""))[0].loss, None);

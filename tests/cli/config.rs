@@ -95,7 +95,11 @@ fn megatrons_defaults_and_traps() {
     let local = megatron("--fp8-format hybrid --transformer-impl local", "");
     assert_inputs(&local, "precision=bf16 flash_attention=false");
     local.finding("fp8-without-transformer-engine");
-    megatron("--tp-comm-overlap", "").finding("config-contradiction");
+    for clash in ["--tp-comm-overlap", "--fp16", "--max-position-embeddings 1024", "--recompute-granularity full"] {
+        megatron(clash, "").finding("config-contradiction");
+    }
+    assert!(!megatron("--load $FROM", "").stdout.contains("config-partly-read"));
+    megatron("$(cat more_flags)", "").finding("config-partly-read");
 }
 
 #[test]
@@ -199,6 +203,7 @@ fn hugging_face_shapes() {
     for (config, billions) in [
         (format!(r#"{{"model_type": "mistral", {llama}}}"#), 7.24),
         (format!(r#"{{"model_type": "llava", "text_config": {{"model_type": "mixtral", {llama}}}}}"#), 46.7),
+        (r#"{"text_config": {"model_type": "llama"}}"#.to_owned(), 6.74),
         (format!(r#"{{"model_type": "deepseek_v3", {deepseek}}}"#), 671.0),
         (r#"{"model_type": "gpt2", "n_layer": 48, "n_embd": 1600, "n_head": 25, "n_inner": null}"#.to_owned(), 1.558),
     ] {

@@ -48,9 +48,12 @@ fn files_saved_on_windows_and_without_their_ending_read_the_same() {
     for name in ["pretrain_8b.sh", "nemo_20b.yaml", "ds_config.json"] {
         let text = fs::read_to_string(format!("{ROOT}/fixtures/configs/{name}")).unwrap();
         let folder = tempfile::tempdir().unwrap();
-        let wide: Vec<u8> =
-            format!("\u{feff}{}", text.replace('\n', "\r\n")).encode_utf16().flat_map(u16::to_le_bytes).collect();
-        let outcomes = [text.into_bytes(), wide].map(|bytes| {
+        let wide: Vec<u8> = format!("\u{feff}```\n\x1b[1m{}```", text.replace(": ", ":\u{a0}"))
+            .replace('\n', "\r\n")
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect();
+        let outcomes = [format!("\n{text}").into_bytes(), wide].map(|bytes| {
             write(folder.path().join("c"), bytes);
             run_in(folder.path(), "estimate --config c --model llama31-8b --seq 2048 --accelerator b200")
         });

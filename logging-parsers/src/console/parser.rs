@@ -72,6 +72,8 @@ impl Parser {
         } else {
             Cow::from(&*line)
         };
+        // Text that was copied from a web page has no-break spaces.
+        let line = if line.contains('\u{a0}') { line.replace('\u{a0}', " ").into() } else { line };
         // An mllog record may quote anything.
         let line = line.split_once(":::MLLOG").map_or(&*line, |(before, _)| before);
         let found = self.echo.read(line).or_else(|| {

@@ -94,7 +94,7 @@ impl<'a> Context<'a> {
             "{} is Python, which is not read; give the run_config.yaml that a run or a dry run of it saves",
             path.display()
         );
-        if !["sh", "yaml", "yml", "json", "slurm", "sbatch"].contains(&ending.as_str()) {
+        if !["sh", "bash", "yaml", "yml", "json", "slurm", "sbatch"].contains(&ending.as_str()) {
             let printed = Printed::read(path)?;
             let config = printed.config(self);
             ensure!(
@@ -111,7 +111,7 @@ impl<'a> Context<'a> {
 
     /// Reads any config but a log. Its content tells the format.
     pub fn read_text(&mut self, source: &str, name: &str) -> Result<Config> {
-        let file: Rc<str> = name.into();
+        let (source, file): (&str, Rc<str>) = (&as_typed(source), name.into());
         let config = match syntax(source, name) {
             Syntax::Shell => self.script(source, &file)?,
             Syntax::Json => self.document(&json::parse(source, &file)?, name)?,
@@ -160,9 +160,8 @@ impl<'a> Context<'a> {
         let mut preset = self.environment.clone();
         preset.0.extend(megatron::slurm_variables(source, file).0);
         let script = shell::read(source, file, &preset, &self.files)?;
-        let mut config = if let Some((flags, warning)) = megatron::from_script(&script, file) {
-            let mut reader =
-                Reader { shows_flags: true, findings: Vec::from_iter(warning), ..Reader::new(&flags, file) };
+        let mut config = if let Some((flags, findings)) = megatron::from_script(&script, file) {
+            let mut reader = Reader { shows_flags: true, findings, ..Reader::new(&flags, file) };
             megatron::read(&mut reader, &script.variables);
             Config::of(reader, "megatron-lm")
         } else if mlperf::is_mlperf(&script.variables) {
@@ -199,6 +198,13 @@ impl<'a> Context<'a> {
         self.environment = script.variables;
         Ok(Some(config))
     }
+}
+
+/// Without what copying from a terminal or a web page adds: colour codes, code fences and no-break spaces.
+fn as_typed(source: &str) -> String {
+    static ADDED: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new(r"(?m)\x1b\[[0-9;]*[A-Za-z]|^```[a-z0-9]*$").ok());
+    ADDED.as_ref().map_or(source.into(), |added| added.replace_all(source, "")).replace('\u{a0}', " ")
 }
 
 fn syntax(source: &str, name: &str) -> Syntax {

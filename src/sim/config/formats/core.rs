@@ -58,7 +58,7 @@ fn experts(reader: &mut Reader<'_>) {
     }
     pipeline::dense_layers(reader);
     reader.default("dense_layers", 0, "every layer has experts");
-    reader.copy_size("ep", &["expert_model_parallel_size"]);
+    reader.copy_size("ep", &["expert_model_parallel_size", "moe_expert_parallel_size"]);
     reader.copy_size("etp", &["expert_tensor_parallel_size"]);
     if let Some(tp) = reader.size("tp", &["tensor_model_parallel_size"]) {
         reader.default("etp", tp.value, "the same as tp");
@@ -91,7 +91,7 @@ pub fn vocabulary(reader: &mut Reader<'_>, tokenizer_keys: &[&str]) {
 pub fn layout(reader: &mut Reader<'_>) {
     let sizes: [(_, &[_]); 3] = [
         ("tp", &["tensor_model_parallel_size", "model_parallel_size"]),
-        ("pp", &["pipeline_model_parallel_size"]),
+        ("pp", &["pipeline_model_parallel_size", "pipe_parallel_size"]),
         ("cp", &["context_parallel_size"]),
     ];
     for (field, keys) in sizes {
@@ -132,8 +132,13 @@ pub fn recompute(reader: &mut Reader<'_>, keys: [&str; 3]) {
                 }
             }
         }
-        (Some(granularity), _) if granularity.value == "selective" => {
-            reader.set("recompute", "selective", &granularity)
+        (Some(granularity), method) if granularity.value == "selective" => {
+            reader.set("recompute", "selective", &granularity);
+            // NeMo 1 has its own names, and lets the two stand together.
+            if let Some(method) = method.filter(|_| keys[1] == "recompute_method") {
+                let finding = method.finding(WILL_NOT_START, format!("selective recompute excludes {}", method.key));
+                reader.findings.push(finding.with_help("remove the method and its number of layers"));
+            }
         }
         (Some(other), _) => {
             let reason =

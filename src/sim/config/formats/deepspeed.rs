@@ -1,6 +1,7 @@
 //! DeepSpeed's `ds_config.json`, and the same settings as its engine prints them.
 
 use super::core;
+use crate::finding::Severity;
 use crate::sim::config::advice::{BATCH_IDENTITY, NOT_MODELLED, WILL_NOT_START};
 use crate::sim::config::reader::{Found, Reader};
 use crate::sim::config::settings::Settings;
@@ -57,6 +58,13 @@ pub fn read(reader: &mut Reader<'_>) {
 
 pub fn zero_stage(reader: &mut Reader<'_>, stage: &Found<u64>) {
     reader.set("distributed_optimizer", stage.value > 0, stage);
+    if stage.value == 2 {
+        let finding =
+            stage.finding(NOT_MODELLED, "ZeRO stage 2 also shards the gradients, which the estimate keeps whole");
+        reader
+            .findings
+            .push(finding.with_help("expect up to 2 bytes less for each parameter").with_severity(Severity::Note));
+    }
     if stage.value >= 3 {
         reader.set("shards_weights", true, stage);
     }

@@ -2,7 +2,7 @@
 
 use crate::sim::config::advice::PARTLY_READ;
 use crate::sim::config::reader::{Found, Reader};
-use crate::sim::config::settings::Settings;
+use crate::sim::config::settings::{Settings, whole_number};
 
 const SIZES: [(&str, &[&str]); 16] = [
     ("layers", &["num_hidden_layers", "n_layer"]),
@@ -32,20 +32,38 @@ struct Family {
     defaults: &'static [(&'static str, u64)],
 }
 
-const LLAMA: Family = Family {
-    names: &["llama", "phi3", "olmo", "olmo2", "granite"],
-    gated: true,
-    tied: false,
-    biases: false,
-    defaults: &[],
-};
-const FAMILIES: [Family; 14] = [
+const LLAMA: Family =
+    Family { names: &["phi3", "olmo", "olmo2", "granite"], gated: true, tied: false, biases: false, defaults: &[] };
+const FAMILIES: [Family; 15] = [
     LLAMA,
-    Family { names: &["mistral"], defaults: &[("kv_heads", 8)], ..LLAMA },
+    // Multimodal models leave out of `text_config` whatever is the default.
+    Family {
+        names: &["llama"],
+        defaults: &[("layers", 32), ("hidden", 4096), ("ffn", 11_008), ("heads", 32), ("vocab", 32_000)],
+        ..LLAMA
+    },
+    Family {
+        names: &["mistral"],
+        defaults: &[
+            ("layers", 32),
+            ("hidden", 4096),
+            ("ffn", 14_336),
+            ("heads", 32),
+            ("kv_heads", 8),
+            ("vocab", 32_000),
+        ],
+        ..LLAMA
+    },
     Family { names: &["qwen2"], defaults: &[("kv_heads", 32)], ..LLAMA },
     Family { names: &["qwen3"], defaults: &[("kv_heads", 32), ("head_dim", 128)], ..LLAMA },
     Family { names: &["gemma", "gemma2", "gemma3_text"], tied: true, defaults: &[("head_dim", 256)], ..LLAMA },
-    Family { names: &["gpt2"], gated: false, tied: true, biases: true, defaults: &[("vocab", 50_257)] },
+    Family {
+        names: &["gpt2"],
+        gated: false,
+        tied: true,
+        biases: true,
+        defaults: &[("layers", 12), ("hidden", 768), ("heads", 12), ("vocab", 50_257)],
+    },
     Family { names: &["gpt_neox"], gated: false, biases: true, ..LLAMA },
     Family { names: &["mixtral"], defaults: &[("kv_heads", 8), ("experts", 8), ("top_k", 2)], ..LLAMA },
     Family {
@@ -154,7 +172,7 @@ fn experts(reader: &mut Reader<'_>) {
     let listed = reader.list("mlp_only_layers");
     let also_dense = listed
         .iter()
-        .filter_map(|index| index.parse::<u64>().ok())
+        .filter_map(|index| whole_number(index))
         .filter(|index| *index < layers && (index + 1).is_multiple_of(every));
     let dense = layers - layers / every + also_dense.count() as u64;
     let source: Option<Found<u64>> = reader.number("", &["mlp_only_layers.0"]).or(step);

@@ -16,14 +16,25 @@ pub const MLLOG_SIZES: [(&str, &str); 11] = [
     ("hidden", "hidden_size"),
     ("ffn", "ffn_hidden_size"),
 ];
-pub const MLLOG_OTHERS: [&str; 4] =
-    ["submission_benchmark", "lowest_numerical_precision_in_linear", "number_of_nodes", "accelerators_per_node"];
+pub const MLLOG_OTHERS: [&str; 5] = [
+    "submission_benchmark",
+    "lowest_numerical_precision_in_linear",
+    "number_of_nodes",
+    "accelerators_per_node",
+    "config_filename",
+];
 
 pub fn read_mllog(reader: &mut Reader<'_>) {
     for (field, key) in MLLOG_SIZES {
         reader.copy_size(field, &[key]);
     }
-    let [benchmark, precision, nodes, each] = MLLOG_OTHERS;
+    let [benchmark, precision, nodes, each, script] = MLLOG_OTHERS;
+    if let Some(name) = reader.word("", &[script]) {
+        let sizes = super::mlperf::sizes_in_name(name.value.as_ref());
+        if let Some((nodes, each)) = sizes.get("nodes").zip(sizes.get("each")) {
+            reader.set("count", nodes.saturating_mul(*each), &name);
+        }
+    }
     for (field, key) in [("benchmark", benchmark), ("precision", precision)] {
         if let Some(found) = reader.word(field, &[key]) {
             reader.set(field, found.value.replace("bfloat", "bf"), &found);

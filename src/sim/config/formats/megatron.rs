@@ -9,7 +9,7 @@ use crate::sim::config::advice::{
 };
 use crate::sim::config::reader::{Found, Reader};
 use crate::sim::config::settings::{Place, Setting, Settings};
-use crate::sim::config::shell::{Script, Text};
+use crate::sim::config::shell::{Script, Text, is_separator};
 
 /// A command with one of these is Megatron's.
 const TELLING: [&str; 7] = [
@@ -43,6 +43,9 @@ const SWITCHES: [&str; 17] = [
     "tp_comm_overlap",
 ];
 
+/// Of a batch-size schedule.
+const MAX_STAGES: usize = 64;
+
 pub fn is_megatron(settings: &Settings) -> bool {
     TELLING.iter().any(|name| settings.has(name))
 }
@@ -64,10 +67,35 @@ pub fn from_yaml(document: &Settings) -> Settings {
     Settings(flags.collect())
 }
 
+fn tokens(words: &[Text]) -> Vec<Text> {
+    words.iter().flat_map(|word| word.split(is_separator)).collect()
+}
+
+fn takes_value(name: &str) -> bool {
+    !SWITCHES.iter().any(|start| name.starts_with(start))
+}
+
+/// Tells of the first word that is no flag's value and cannot be read, since it may hold further flags.
+fn hidden_flags(words: &[Text], start: &Place) -> Option<Finding> {
+    let tokens = tokens(words);
+    let first_flag = tokens.iter().position(|token| token.read().starts_with("--"))?;
+    let is_value = |before: &Text| {
+        before.read().strip_prefix("--").is_some_and(|flag| !flag.contains('=') && takes_value(&flag_name(flag)))
+    };
+    let hidden = tokens[first_flag..].windows(2).find(|pair| pair[1].read().is_empty() && !is_value(&pair[0]))?;
+    let Setting { value, place } = hidden[1].setting(start);
+    let finding = PARTLY_READ.finding(format!("the command may have further flags here: {}", value.err()?));
+    Some(
+        finding
+            .at(&*place.file)
+            .on_line(place.line)
+            .with_help("if those set sizes or the precision, give them by flag"),
+    )
+}
+
 /// The flags among a command's words, also those inside a string that another shell is to run.
 fn flags(words: &[Text], start: &Place) -> Settings {
-    let tokens: Vec<Text> =
-        words.iter().flat_map(|word| word.split(|c| c.is_whitespace() || "\"'\\".contains(c))).collect();
+    let tokens = tokens(words);
     let mut settings = Settings::default();
     for (index, token) in tokens.iter().enumerate() {
         let parts = token.split(|c| c == '=');
@@ -75,14 +103,13 @@ fn flags(words: &[Text], start: &Place) -> Settings {
             continue;
         };
         let name = flag_name(&flag.read());
-        let is_value =
-            |next: &&Text| !next.read().starts_with("--") && !SWITCHES.iter().any(|start| name.starts_with(start));
+        let is_value = |next: &&Text| !next.read().starts_with("--") && takes_value(&name);
         let mut setting = match parts.get(1).or(tokens.get(index + 1).filter(is_value)) {
             Some(value) => value.setting(start),
             None => Setting::new("true", flag.setting(start).place),
         };
         if name == "step_batch_size_schedule" {
-            let stages = tokens[index + 1..].iter().take_while(|stage| stage.read().contains(':'));
+            let stages = tokens[index + 1..].iter().take(MAX_STAGES).take_while(|stage| stage.read().contains(':'));
             setting = stages.last().map_or(setting, |last| last.setting(start));
         }
         // Blanks and escapes inside a pattern of layers have split it.
@@ -102,8 +129,8 @@ fn flags(words: &[Text], start: &Place) -> Settings {
     settings
 }
 
-/// The arguments of the script's last launch of Megatron-LM, and a warning if an earlier one has others.
-pub fn from_script(script: &Script, file: &Rc<str>) -> Option<(Settings, Option<Finding>)> {
+/// The arguments of the script's last launch of Megatron-LM, and what casts doubt on them.
+pub fn from_script(script: &Script, file: &Rc<str>) -> Option<(Settings, Vec<Finding>)> {
     let start = &Place { file: file.clone(), line: 1 };
     // A file of bare arguments reads as one command for each line.
     let mut commands: Vec<Vec<Text>> = Vec::new();
@@ -127,7 +154,7 @@ pub fn from_script(script: &Script, file: &Rc<str>) -> Option<(Settings, Option<
         ));
         finding.at(&*used.file).on_line(used.line).with_help("correct any value with its flag")
     });
-    Some((last, warning))
+    Some((last, warning.into_iter().chain(hidden_flags(words, start)).collect()))
 }
 
 /// Slurm's variables, as the `#SBATCH` lines of a script set them.
@@ -271,6 +298,16 @@ fn batch(reader: &mut Reader<'_>) {
     }
     reader.copy_size("train_steps", &["train_iters"]);
     reader.copy_size("train_samples", &["train_samples"]);
+    reader.copy_size("tokens", &["train_tokens"]);
+    if let Some((longest, seq)) = reader.size("", &["max_position_embeddings"]).zip(reader.known("seq"))
+        && seq > longest.value
+    {
+        let finding = longest.finding(
+            WILL_NOT_START,
+            format!("{} ({}) is below the sequence length ({seq})", longest.key, longest.value),
+        );
+        reader.findings.push(finding.with_help(format!("raise it to {seq}")));
+    }
 }
 
 fn precision(reader: &mut Reader<'_>) {

@@ -122,7 +122,7 @@ pub fn read(
 }
 
 /// `config_<system>_<nodes>x<gpus>x<MINIBS>`, followed by `xtp4pp8cp2` or by `x4x8_mbs2`.
-fn sizes_in_name(path: &Path) -> BTreeMap<&'static str, u64> {
+pub fn sizes_in_name(path: &Path) -> BTreeMap<&'static str, u64> {
     static NAME: LazyLock<Option<Regex>> = LazyLock::new(|| {
         Regex::new(r"^config_.*_([0-9]+)x([0-9]+)x([0-9]+)x(?:tp([0-9]+)pp([0-9]+)(?:cp([0-9]+))?|([0-9]+)x([0-9]+)(?:_mbs([0-9]+))?)").ok()
     });

@@ -29,6 +29,14 @@ pub fn read(reader: &mut Reader<'_>, has_run: bool) {
     core::layout(reader);
     core::vocabulary(reader, &["tokenizer.type"]);
     reader.copy_size("kv_heads", &["num_query_groups"]);
+    if let Some(groups) =
+        reader.size("", &["num_query_groups"]).filter(|groups| Some(groups.value) != reader.known("heads"))
+        && !has_run
+        && reader.on("", &["mcore_gpt"]).is_none()
+    {
+        let finding = groups.finding(WILL_NOT_START, "grouped-query attention needs mcore_gpt, which is not on");
+        reader.findings.push(finding.with_help("set mcore_gpt: true"));
+    }
     reader.copy_switch("tied_embeddings", &["share_embeddings_and_output_weights"]);
     reader.copy_switch("biases", &["bias"]);
     if let Some(activation) = reader.word("gated_mlp", &["activation"]) {

@@ -1,7 +1,7 @@
 //! Megatron's ways to say which layers go where, and which have experts.
 
 use crate::sim::config::reader::Reader;
-use crate::sim::config::settings::MAX_DEPTH;
+use crate::sim::config::settings::{MAX_DEPTH, whole_number};
 
 /// The longest that a layout or a pattern of layers may become.
 const MAX_SYMBOLS: usize = 16_384;
@@ -36,8 +36,8 @@ fn expand(text: &str) -> Option<String> {
 pub fn dense_layers(reader: &mut Reader<'_>) {
     let listed = reader.list("moe_layer_freq").concat();
     let Some(found) = reader.word("dense_layers", &["moe_layer_freq", "moe_layer_freq.0"]) else { return };
-    let dense = match found.value.parse::<u64>() {
-        Ok(every @ 1..) if listed.is_empty() => reader.known("layers").map(|layers| layers - layers.div_ceil(every)),
+    let dense = match whole_number(&found.value) {
+        Some(every @ 1..) if listed.is_empty() => reader.known("layers").map(|layers| layers - layers.div_ceil(every)),
         _ => expand(if listed.is_empty() { &found.value } else { &listed })
             .filter(|pattern| pattern.chars().all(|c| c == '0' || c == '1'))
             .map(|pattern| pattern.matches('0').count() as u64),

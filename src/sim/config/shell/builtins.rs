@@ -10,6 +10,9 @@ use super::{MAX_SOURCE_DEPTH, Shell, Status, parse};
 use crate::sim::config::settings::Place;
 use crate::text;
 
+/// What trying to read a file counts as, even if that fails.
+const SOURCE_COST: usize = 256 << 10;
+
 impl Shell<'_> {
     pub fn simple(&mut self, assignments: &[Assignment], words: &[Word], place: &Place) -> Result<Status> {
         let fields = self.fields(words)?;
@@ -145,6 +148,7 @@ impl Shell<'_> {
             self.source_depth < MAX_SOURCE_DEPTH,
             "{place}: `source` goes deeper than the limit of {MAX_SOURCE_DEPTH} files; does a file source itself?"
         );
+        self.spend(SOURCE_COST, place)?;
         let loaded = target.certain().and_then(|path| {
             let path = self.folder.join(path);
             let source = (self.files.read)(&path).map_err(|error| format!("{error:#}"))?;

@@ -8,12 +8,19 @@ use super::conditions::matches_pattern;
 use super::syntax::{Part, PartKind, Variable, Word, name_length, plain};
 use super::value::{Doubt, Text};
 use super::{MAX_VALUE_BYTES, Shell, arithmetic};
-use crate::sim::config::settings::Place;
+use crate::sim::config::settings::{Place, check_depth};
 
 /// How many variables one arithmetic expression may look up, also through each other.
 const MAX_LOOKUPS: u32 = 64;
 /// Trimming by a pattern takes cubic time, and serves for names and paths.
 const MAX_TRIMMED_BYTES: usize = 512;
+/// About the bytes that one word takes in memory.
+const WORD_COST: usize = 256;
+
+/// What parts the words of a command that is itself text, as behind `sh -c`.
+pub fn is_separator(c: char) -> bool {
+    c.is_whitespace() || "\"'\\".contains(c)
+}
 
 impl Shell<'_> {
     /// A word as one text, as on the right of an assignment.
@@ -36,6 +43,9 @@ impl Shell<'_> {
             for part in word {
                 let mut texts = self.part(part)?;
                 let mut ends_open = true;
+                // Each word will be a text of its own, also one in quotes that another shell is to split.
+                let word_count: usize = texts.iter().map(|text| text.read().split(is_separator).count()).sum();
+                self.spend(word_count * WORD_COST, &self.place(part.line))?;
                 if !part.quoted && !matches!(part.kind, PartKind::Literal(_)) {
                     let joined = Text::join(&texts, &self.place(part.line));
                     let read = joined.read();
@@ -59,6 +69,8 @@ impl Shell<'_> {
     /// Several texts only for an array.
     fn part(&mut self, part: &Part) -> Result<Vec<Text>> {
         let place = self.place(part.line);
+        self.depth += 1;
+        check_depth(self.depth, &place)?;
         let texts = match &part.kind {
             PartKind::Literal(text) => vec![Text::new(text, place.clone())],
             PartKind::Variable(variable) => self.variable(variable, &place)?,
@@ -68,6 +80,7 @@ impl Shell<'_> {
                 vec![self.number_text(&expression, &place)]
             }
         };
+        self.depth -= 1;
         self.spend(texts.iter().map(Text::size).sum(), &place)?;
         Ok(texts)
     }

@@ -18,6 +18,7 @@ use std::rc::Rc;
 use anyhow::{Result, ensure};
 
 use super::settings::{MAX_EXPANDED_BYTES, Place, Setting, Settings, check_depth};
+pub use expand::is_separator;
 use syntax::{Command, CommandKind, Word};
 pub use value::Text;
 

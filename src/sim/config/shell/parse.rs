@@ -72,7 +72,7 @@ impl<'a> Parser<'a> {
     /// Blanks, continued lines and a comment. A blank behind a backslash is a slip of editors and is forgiven.
     fn skip_blanks(&mut self) {
         loop {
-            self.rest = self.rest.trim_start_matches([' ', '\t', '\u{a0}']);
+            self.rest = self.rest.trim_start_matches([' ', '\t']);
             let continued =
                 self.rest.strip_prefix('\\').and_then(|rest| rest.trim_start_matches([' ', '\t']).strip_prefix('\n'));
             let Some(rest) = continued else { break };
@@ -240,6 +240,10 @@ impl<'a> Parser<'a> {
         let mut words = Vec::new();
         while let Some(word) = self.next_word()? {
             words.push(word);
+            self.skip_blanks();
+            if words.len() == 1 && self.at_keyword("do") {
+                break;
+            }
         }
         self.eat(";");
         self.list_until("do", line)?;

@@ -26,6 +26,7 @@ const AS_IN_BASH: &[(&str, &str)] = &[
     ("X=1; (X=2); X=3 true; echo a | X=4", "1"),
     ("cat <<-'END' >/dev/null\nX=2 )\nEND\nX=`expr 6 \\* 7`", "42"),
     ("F=/a/b_c.tar.gz; X=${F##*/}:${F%.*}:${F/b_/}:$(basename $(dirname $F))", "b_c.tar.gz:/a/b_c.tar:/a/c.tar.gz:a"),
+    ("X=1; f() { for a do :; done; }", "1"),
     ("X=1\nexit 0\nX=2", "1"),
 ];
 

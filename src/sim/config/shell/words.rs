@@ -26,7 +26,7 @@ impl Parser<'_> {
         let quoted = context == Context::DoubleQuotes;
         while let Some(next) = self.rest.chars().next() {
             let ends = match context {
-                Context::Bare => " \t\n\u{a0};&|()<>".contains(next) || (next == '`' && self.in_backquotes),
+                Context::Bare => " \t\n;&|()<>".contains(next) || (next == '`' && self.in_backquotes),
                 Context::Pattern => next.is_whitespace(),
                 Context::DoubleQuotes => next == '"',
                 Context::Until(closer) => next == closer && open_brackets == 0,
