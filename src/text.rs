@@ -92,6 +92,11 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     text.chars().map(|c| if is_unsafe(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
 }
 
+/// Text for HTML or SVG, also inside a double-quoted attribute.
+pub fn markup_escaped(text: &str) -> String {
+    printable(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+}
+
 /// A path as it was reached, without a leading `./` or a trailing slash.
 pub fn path(path: &Path) -> String {
     let tidy = path.strip_prefix(".").unwrap_or(path).components().as_path();

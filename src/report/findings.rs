@@ -42,6 +42,18 @@ pub fn other_places(group: &[&Finding]) -> Option<String> {
     Some(text::short_list(places)).filter(|list| !list.is_empty())
 }
 
+/// What follows the message of a group from [`grouped`], each with its label.
+pub fn details(group: &[&Finding]) -> impl Iterator<Item = (&'static str, String)> {
+    let finding = group[0];
+    let all = [
+        ("at", finding.location()),
+        ("also", other_places(group)),
+        ("note", finding.note.clone()),
+        ("help", finding.help.clone()),
+    ];
+    all.into_iter().filter_map(|(label, detail)| Some((label, detail?)))
+}
+
 /// Each finding, followed by an empty line.
 pub fn render<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
     let mut out = String::new();
@@ -50,16 +62,9 @@ pub fn render<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
         let style = style(finding.severity);
         out +=
             &format!("{style}{}[{}]{style:#}: {}\n", finding.severity, finding.code.name, printable(&finding.message));
-        let details = [
-            ("-->", &finding.location()),
-            ("= also:", &other_places(&group)),
-            ("= note:", &finding.note),
-            ("= help:", &finding.help),
-        ];
-        for (label, detail) in details {
-            if let Some(detail) = detail {
-                out += &format!("  {label} {}\n", printable(detail));
-            }
+        for (label, detail) in details(&group) {
+            let lead = if label == "at" { "-->".to_owned() } else { format!("= {label}:") };
+            out += &format!("  {lead} {}\n", printable(&detail));
         }
         out.push('\n');
     }

@@ -7,6 +7,7 @@ pub mod codes;
 pub mod curve_plot;
 pub mod estimate;
 pub mod findings;
+pub mod html;
 pub mod inspection;
 pub mod json;
 pub mod plan;

@@ -18,7 +18,15 @@ def neighbours(value: Any) -> list[Any]:
     if isinstance(value, list):
         return [value[:1], [value[0] + 1, value[1]], [value[0], value[1] + 1]]
     if isinstance(value, int | float):
-        return [value * 2, value / 2, value + 1, math.nextafter(value, math.inf), value * 1.001, float(value), str(value)]
+        return [
+            value * 2,
+            value / 2,
+            value + 1,
+            math.nextafter(value, math.inf),
+            value * 1.001,
+            float(value),
+            str(value),
+        ]
     return [value.upper()] if isinstance(value, str) else []
 
 
@@ -63,6 +71,9 @@ def mutations(log: list[Record], key: str, literals: list[Any]) -> Iterator[Muta
         fields = [field for field in metadata if field not in ("file", "lineno")]
         yield f"record {at} without metadata", changed([at], metadata={})
         for field in fields:
-            yield f"record {at} without {field}", changed([at], metadata={k: v for k, v in metadata.items() if k != field})
+            yield (
+                f"record {at} without {field}",
+                changed([at], metadata={k: v for k, v in metadata.items() if k != field}),
+            )
             for value in [0, -1, "other", *neighbours(metadata[field])[:3]]:
                 yield f"record {at} with {field} {value!r}", changed([at], metadata={**metadata, field: value})

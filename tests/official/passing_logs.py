@@ -43,7 +43,11 @@ def merged(chosen: list[Rule]) -> dict[str, Rule]:
     rules: dict[str, Rule] = {}
     for block in chosen:
         short = {key: {"equals": value} for key, value in block.get("equals", {}).items()}
-        for key, rule in [*((key, {}) for key in block.get("present", [])), *short.items(), *block.get("key", {}).items()]:
+        for key, rule in [
+            *((key, {}) for key in block.get("present", [])),
+            *short.items(),
+            *block.get("key", {}).items(),
+        ]:
             rules.setdefault(key, {}).update(rule)
     return rules
 

@@ -29,6 +29,7 @@ impl Destination {
             ("xml" | "junit", _) => Format::Junit,
             ("md" | "markdown", _) => Format::Markdown,
             ("csv", _) => Format::Csv,
+            ("html" | "htm", _) => Format::Html,
             ("txt" | "log", _) => Format::Text,
             (_, Some(format)) => format,
             _ => bail!(

@@ -61,7 +61,11 @@ impl Settings {
             seed_bypass: args.seed_checker_bypass || config.seed_checker_bypass,
             bert_train_samples: args.bert_train_samples || config.bert_train_samples,
             repeats_are_errors: werror,
-            keep_evaluations: false,
+            keep_evaluations: destinations
+                .iter()
+                .map(|file| file.format)
+                .chain(format)
+                .any(|format| format == Format::Html),
             policy: policy(args, &config, args.strict || config.strict || werror)?,
         };
         let detail = match (args.verbose, args.quiet || config.quiet) {

@@ -1,7 +1,7 @@
 //! A chart as SVG. It has no ids, styles or scripts, so that many can share an HTML page.
 
 use super::{Chart, Colour, Marker, Point, Scale, Series, Shape, bar_pitch};
-use crate::text;
+use crate::text::markup_escaped as escaped;
 
 /// Narrow enough that the labels stay legible when a phone scales the picture down.
 const WIDTH: f64 = 480.0;
@@ -198,8 +198,4 @@ fn hex(colour: Colour) -> &'static str {
         Colour::Red => "#d5431e",
         Colour::Grey => "#868e96",
     }
-}
-
-fn escaped(words: &str) -> String {
-    text::printable(words).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }

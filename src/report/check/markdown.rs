@@ -25,14 +25,7 @@ pub fn render(report: &Report) -> String {
     for group in findings::grouped(shown) {
         let finding = group[0];
         out += &format!("- **{}** `{}`: {}\n", finding.severity, finding.code.name, escape(&finding.message));
-        for (label, detail) in [
-            ("at", &finding.location()),
-            ("also", &findings::other_places(&group)),
-            ("note", &finding.note),
-            ("help", &finding.help),
-        ] {
-            out.extend(detail.as_ref().map(|detail| format!("  - {label}: {}\n", escape(detail))));
-        }
+        out.extend(findings::details(&group).map(|(label, detail)| format!("  - {label}: {}\n", escape(&detail))));
     }
     out
 }

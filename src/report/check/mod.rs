@@ -5,7 +5,7 @@ pub mod github;
 mod junit;
 mod markdown;
 mod sarif;
-mod summary;
+pub(super) mod summary;
 mod text;
 
 use anyhow::Result;
@@ -24,6 +24,7 @@ pub enum Format {
     Github,
     Markdown,
     Csv,
+    Html,
 }
 
 /// How much the text format says.
@@ -45,5 +46,6 @@ pub fn render(report: &Report, format: Format, detail: Detail) -> Result<String>
         Format::Github => Ok(github::render(report, detail)),
         Format::Markdown => Ok(markdown::render(report)),
         Format::Csv => csv::render(report),
+        Format::Html => Ok(super::html::check(report)),
     }
 }

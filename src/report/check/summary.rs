@@ -3,13 +3,32 @@
 use std::collections::BTreeSet;
 
 use crate::catalog::Match;
-use crate::checks::{Check, CheckStatus, Report, ResultReport};
+use crate::checks::{Check, CheckStatus, Report, ResultReport, RunReport};
 use crate::finding::{Finding, Severity};
 use crate::text::{self, number};
 
 /// A heading that starts with `>` is of a column of numbers.
 pub const HEADER: [&str; 11] =
     ["Verdict", "Result", ">Batch", "RCP", ">Mean", ">Minimum", "Unit", ">Margin", ">Factor", ">Minutes", "Remarks"];
+
+pub const RUN_HEADER: [&str; 5] = ["Run", "Status", ">Converged at", ">Minutes", "Compliant"];
+
+/// The cells under [`RUN_HEADER`].
+pub fn run_row(run: &RunReport) -> Vec<String> {
+    let compliant = if run.compliant { "yes" } else { "no" };
+    let minutes = run.minutes.map(|minutes| format!("{minutes:.3}"));
+    dashes_for_gaps([
+        Some(run.file.clone()),
+        run.status.clone(),
+        run.converged_at.map(number),
+        minutes,
+        Some(compliant.to_owned()),
+    ])
+}
+
+fn dashes_for_gaps(cells: impl IntoIterator<Item = Option<String>>) -> Vec<String> {
+    cells.into_iter().map(|cell| cell.unwrap_or_else(|| "-".to_owned())).collect()
+}
 
 pub fn verdict(result: &ResultReport) -> &'static str {
     match (result.passed, result.bypassed) {
@@ -49,7 +68,7 @@ pub fn row(report: &Report, index: usize) -> Vec<String> {
         score.minutes.map(|minutes| format!("{minutes:.3}")),
         Some(remarks(report, index).join("; ")),
     ];
-    cells.into_iter().map(|cell| cell.unwrap_or_else(|| "-".to_owned())).collect()
+    dashes_for_gaps(cells)
 }
 
 fn remarks(report: &Report, index: usize) -> Vec<String> {

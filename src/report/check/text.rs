@@ -44,22 +44,8 @@ fn style(verdict: &str) -> Style {
 
 /// A result's runs and the reference points that they are held against.
 fn working(result: &ResultReport) -> String {
-    let shown = |value: Option<f64>| value.map_or_else(|| "-".to_owned(), number);
-    let runs = result.runs.iter().map(|run| {
-        let compliant = if run.compliant { "yes" } else { "no" };
-        vec![
-            run.file.clone(),
-            run.status.clone().unwrap_or_default(),
-            shown(run.converged_at),
-            shown(run.minutes),
-            compliant.to_owned(),
-        ]
-    });
-    let mut out = format!(
-        "{}\n{}\n",
-        printable(&result.path),
-        table::render(&["Run", "Status", ">Converged at", ">Minutes", "Compliant"], runs)
-    );
+    let runs = table::render(&summary::RUN_HEADER, result.runs.iter().map(summary::run_row));
+    let mut out = format!("{}\n{runs}\n", printable(&result.path));
     if let Some(reference) = result.reference.as_ref().filter(|_| result.rcp.matched.is_some()) {
         let points = reference.curve(result.rcp.method).points.into_iter().map(|point| {
             let role = if result.rcp.reference_batch_sizes.contains(&point.batch_size) {

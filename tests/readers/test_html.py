@@ -1,0 +1,78 @@
+"""The HTML pages in a real browser."""
+
+import shutil
+
+import pytest
+from conftest import HOSTILE, ROOT, run
+from playwright.sync_api import sync_playwright
+
+PLAN = "plan --benchmark gpt3 --ruleset 4.1 --accelerator h100-sxm --count 512,1024 --precision fp8"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    quiet = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=shutil.which("chromium") or shutil.which("google-chrome"), args=quiet
+        )
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    """Opens a command's page, and fails the test if it errs, opens a dialog or fetches anything."""
+    trouble = []
+
+    def open_page(*arguments, cwd=ROOT, width=1280):
+        file = tmp_path / "page.html"
+        file.write_text(run(*arguments, "--format", "html", cwd=cwd).stdout)
+        page = browser.new_page(viewport={"width": width, "height": 800})
+        for event in ("pageerror", "console", "dialog"):
+            page.on(event, lambda what: trouble.append(what))
+        page.on("request", lambda request: request.url == file.as_uri() or trouble.append(request.url))
+        page.goto(file.as_uri())
+        return page
+
+    yield open_page
+    assert trouble == []
+
+
+def column(page, number):
+    return page.locator(f"#results tbody tr:visible td:nth-child({number})").all_text_contents()
+
+
+def test_the_table_sorts_by_number_and_filters(show, package):
+    page = show("results", cwd=package)
+    page.get_by_role("button", name="Batch").click()
+    assert column(page, 3) == ["8", "6144", "6144", "7168"]
+    page.get_by_role("button", name="Batch").click()
+    assert column(page, 3) == ["7168", "6144", "6144", "8"]
+    page.get_by_label("Filter results").fill("GPT3 exact")
+    assert sorted(column(page, 2)) == ["results/megatron/gpt3", "results/paxml/gpt3"]
+    page.get_by_label("Verdict").select_option("FAIL")
+    assert column(page, 2) == ["results/paxml/gpt3"]
+    assert page.locator("details:visible svg").count() == 2
+    assert "rcp-too-fast" in page.locator("details:visible").inner_text()
+
+
+def test_a_link_opens_its_result(show):
+    page = show("fixtures/passing", "fixtures/too-fast")
+    assert page.locator("svg:visible").count() == 0
+    page.get_by_role("link").last.click()
+    assert page.locator("details[open] summary").inner_text().endswith("too-fast/results/paxml/gpt3")
+
+
+def test_a_users_text_stays_text(show, package):
+    page = show("results", cwd=package)
+    assert f"results/{HOSTILE}/gpt3" in column(page, 2)
+    assert (page.locator("img").count(), page.locator("script").count()) == (0, 1)
+
+
+@pytest.mark.parametrize(
+    ("command", "plots"),
+    [("fixtures/passing", 8), ("inspect fixtures/passing/results/megatron/gpt3/result_0.txt", 3), (PLAN, 3)],
+)
+def test_each_page_fits_a_phone(show, command, plots):
+    page = show(*command.split(), width=360)
+    assert page.locator("svg:visible").count() >= plots
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
