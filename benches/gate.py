@@ -17,7 +17,7 @@ OFFICIAL_MODULE = "mlperf_logging.package_checker"
 
 
 def time_official(folder: Path, ruleset: str) -> float:
-    """One process for each package, as the official tool takes one. It writes into what it checks, so it gets a copy."""
+    """One process for each package, as it takes one. It writes into what it checks, so it gets a copy."""
     folder = folder.resolve()
     root = folder.parent if folder.name == "results" else folder
     with tempfile.TemporaryDirectory() as scratch:
@@ -60,9 +60,8 @@ def main() -> None:
     show("rcp-check, one result", one, results[len(results) // 2]["path"])
     if not args.skip_official:
         official = time_official(args.folder, results[0]["ruleset"])
-        print(
-            f"{'official package checker':32}{official:9.3f} s{'':14}rcp-check is {official / gate.seconds:.0f} times faster"
-        )
+        ratio = official / gate.seconds
+        print(f"{'official package checker':32}{official:9.3f} s{'':14}rcp-check is {ratio:.0f} times faster")
 
 
 if __name__ == "__main__":

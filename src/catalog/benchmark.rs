@@ -75,6 +75,8 @@ pub struct Benchmark {
     #[serde(default)]
     pub without_rcps: bool,
     #[serde(default)]
+    pub evaluates_afterwards: bool,
+    #[serde(default)]
     pub official_rcp_checker_crashes: bool,
     #[serde(default)]
     pub reference_frameworks: BTreeMap<String, Vec<String>>,

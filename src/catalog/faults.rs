@@ -23,6 +23,8 @@ const OUTLIER_FACTOR: f64 = 3.0;
 const WIDEST_SHORTFALL: f64 = 1.0 / 3.0;
 /// Published means stay within 1.4 times the square root of the ratio of their batch sizes.
 const NEIGHBOUR_FACTOR: f64 = 2.5;
+/// No published entry converges in under two thirds of what most at smaller batch sizes need.
+const GREATEST_GAIN: f64 = 1.75;
 /// Twice the largest published file. It keeps a far larger one quick.
 const MOST_WITNESSES: usize = 30;
 
@@ -101,8 +103,8 @@ pub fn lesser_faults(entry: &Entry, benchmark: &Benchmark) -> Vec<Finding> {
 }
 
 /// Whether the entry's olympic mean itself is wrong, judged by its own values and by `witnesses`:
-/// other entries of the benchmark.
-pub fn implausible(entry: &Entry, witnesses: &[&Entry], benchmark: &Benchmark) -> Option<Finding> {
+/// other entries of the benchmark. A `slack` above 1 widens the bounds that they set.
+pub fn implausible(entry: &Entry, witnesses: &[&Entry], benchmark: &Benchmark, slack: f64) -> Option<Finding> {
     let help = format!("put in the measured values, in {}", benchmark.unit);
     let counted = stats::trimmed(&entry.values, benchmark.dropped_each_end);
     let outliers = outliers(entry);
@@ -128,7 +130,8 @@ pub fn implausible(entry: &Entry, witnesses: &[&Entry], benchmark: &Benchmark) -
     let disagrees = |other: &&&Entry| {
         let other = (other.batch_size as f64, work(other));
         let (small, large) = if other.0 < own.0 { (other, own) } else { (own, other) };
-        !(1.0 / NEIGHBOUR_FACTOR..=NEIGHBOUR_FACTOR * (large.0 / small.0).sqrt()).contains(&(large.1 / small.1))
+        !(1.0 / (GREATEST_GAIN * slack)..=NEIGHBOUR_FACTOR * slack * (large.0 / small.0).sqrt())
+            .contains(&(large.1 / small.1))
     };
     let against: Vec<&&Entry> = witnesses.iter().filter(disagrees).collect();
     let nearest = against.first()?;

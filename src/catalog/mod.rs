@@ -165,9 +165,10 @@ impl Catalog {
                 {
                     bail!("{place}: {} is an entry for {other}, but the runs are of {}", entry.name, benchmark.name);
                 }
-                let witnesses: Vec<&Entry> =
-                    entries.iter().filter(|other| other.name != entry.name).chain(&shipped).collect();
-                if let Some(fault) = faults::implausible(entry, &witnesses, benchmark) {
+                // A file that agrees with itself may be an experiment on another scale, but not in another unit.
+                let own: Vec<&Entry> = entries.iter().filter(|other| other.name != entry.name).collect();
+                let by_shipped = || faults::implausible(entry, &Vec::from_iter(&shipped), benchmark, 4.0);
+                if let Some(fault) = faults::implausible(entry, &own, benchmark, 1.0).or_else(by_shipped) {
                     bail!("{place}: {} [{}]; {}", fault.message, fault.code.name, fault.help.unwrap_or_default());
                 }
             }

@@ -39,17 +39,21 @@ pub(super) struct Seen<'a> {
 impl<'a> Seen<'a> {
     /// Notes a run, and reports it if the package had it before.
     pub fn add(&mut self, package: &'a Path, run: &'a Identity) -> Option<Finding> {
-        fn earlier<'a, K>(entry: Entry<'_, K, &'a Path>, path: &'a Path) -> Option<String> {
-            Some(*entry.or_insert(path)).filter(|first| *first != path).map(text::path)
+        fn earlier<'a, K>(entry: Entry<'_, K, &'a Path>, path: &'a Path) -> Option<&'a Path> {
+            Some(*entry.or_insert(path)).filter(|first| *first != path)
         }
         let same_log = run.fingerprint.and_then(|hash| earlier(self.logs.entry((package, hash)), &run.path));
         let same_times = run.times.and_then(|times| earlier(self.times.entry((package, times)), &run.path));
-        let finding = match (same_log, same_times) {
-            (Some(first), _) => DUPLICATE_LOG.finding(format!("the log has the same records as {first}")),
-            (None, first) => {
-                DUPLICATE_TIMES.finding(format!("the run starts and stops in the same milliseconds as {}", first?))
-            }
+        let (code, likeness, first) = match (same_log, same_times) {
+            (Some(first), _) => (DUPLICATE_LOG, "the log has the same records", first),
+            (None, first) => (DUPLICATE_TIMES, "the run starts and stops in the same milliseconds", first?),
         };
-        Some(finding.at(&run.path).with_help("replace the copy with the run that was meant"))
+        // Naming the folder lets the copies of a whole result read as one finding.
+        let finding = code.finding(format!("{likeness} as one in {}", text::path(first.parent()?))).at(&run.path);
+        Some(
+            finding
+                .with_note(format!("the other is {}", text::path(first)))
+                .with_help("replace the copy with the run that was meant, or tell the reviewers why it counts twice"),
+        )
     }
 }

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::references::References;
 use super::result::Checked;
 use super::system::{SystemRules, system_files};
-use super::{Check, CheckStatus, Options, Report, Reported, duplicates, hygiene};
+use super::{Check, CheckStatus, Options, Report, Reported, duplicates, hygiene, official};
 use crate::catalog::rules::RuleBook;
 use crate::catalog::{Catalog, Round, Suite};
 use crate::finding::{Finding, codes};
@@ -132,8 +132,10 @@ impl Gate<'_> {
             .ignored
             .iter()
             .map(|path| LOGS_IGNORED.finding("these logs are no result, and are not checked").at(path));
+        let strays =
+            found.strays.iter().filter(|_| self.options.runs(Check::Layout)).map(|path| official::stray_folder(path));
         let mut findings: Vec<_> =
-            unreadable.chain(ignored).map(|finding| (self.options.preferring(Check::Layout), finding)).collect();
+            unreadable.chain(ignored).chain(strays).map(|finding| (Check::Layout, finding)).collect();
         let placements = || {
             found
                 .results
@@ -192,21 +194,29 @@ impl Gate<'_> {
             strict: false,
             data: self.catalog.source.provenance(self.options.custom_rcps.as_ref()),
             config: None,
-            checked: Check::ALL.into_iter().filter(|check| self.options.runs(*check)).collect(),
+            requested_checks: Check::ALL.into_iter().filter(|check| self.options.runs(*check)).collect(),
             results: Vec::new(),
-            findings: rest
-                .into_iter()
-                .map(|(check, finding)| Reported { finding, check, result: None, index: None })
-                .collect(),
-            allowed: 0,
+            findings: Vec::new(),
+            allowed_count: 0,
         };
+        // A system folder's name is reported with each of its results already.
+        let named: HashSet<_> = checked
+            .iter()
+            .flat_map(|checked| &checked.findings)
+            .filter(|(_, finding)| finding.code == hygiene::BAD_NAME)
+            .map(|(_, finding)| finding.path.clone())
+            .collect();
+        let rest =
+            rest.into_iter().filter(|(_, finding)| finding.code != hygiene::BAD_NAME || !named.contains(&finding.path));
+        let mut all: Vec<Reported> =
+            rest.map(|(check, finding)| Reported { finding, check, result: None, index: None }).collect();
         for (index, Checked { report: result, findings, .. }) in checked.into_iter().enumerate() {
             let reported =
                 |(check, finding)| Reported { finding, check, result: Some(result.path.clone()), index: Some(index) };
-            report.findings.extend(findings.into_iter().map(reported));
+            all.extend(findings.into_iter().map(reported));
             report.results.push(result);
         }
-        self.options.policy.judge(&mut report);
+        self.options.policy.judge(all, &mut report);
         report
     }
 }

@@ -19,6 +19,7 @@ pub mod scaling;
 pub mod score;
 mod seeds;
 mod system;
+mod timing;
 
 pub use gate::{UNREADABLE, check, check_found};
 pub use options::{Check, Options};
@@ -26,7 +27,14 @@ pub use outcome::{CheckStatus, Report, Reported, ResultReport, RunReport};
 pub use policy::Policy;
 pub use references::Reference;
 
-use crate::finding::Code;
+use crate::finding::{Code, Finding, Severity};
+
+/// Whether a finding says that a run is a copy, or does not belong with the others of its folder.
+pub fn is_stray_run(finding: &Finding) -> bool {
+    let mismatches = [layout::BATCH_SIZE_MISMATCH, layout::BENCHMARK_MISMATCH, layout::DIVISION_MISMATCH];
+    finding.code == duplicates::DUPLICATE_LOG
+        || (mismatches.contains(&finding.code) && finding.severity == Severity::Error)
+}
 
 pub const CODE_GROUPS: &[&[&Code]] = &[
     duplicates::CODES,
@@ -42,4 +50,5 @@ pub const CODE_GROUPS: &[&[&Code]] = &[
     scaling::CODES,
     seeds::CODES,
     system::CODES,
+    timing::CODES,
 ];

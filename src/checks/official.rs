@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::catalog::{BATCH_SIZE_KEY, Benchmark};
 use crate::finding::{Finding, codes};
-use crate::submission::{BENCHMARK_KEY, EVALUATION_KEYS, Log, Logged, Run};
+use crate::submission::{BENCHMARK_KEY, EVALUATION_KEYS, Log, Logged, ResultFolder, Run};
 
 codes! {
     OFFICIAL_DIFFERS: Warning "official-checker-differs", "The official tools would reject, misread or crash on something that is accepted here.",
@@ -29,6 +29,18 @@ pub fn check_reading(log: &Log) -> Vec<Finding> {
         let finding =
             differs("the official checker rejects or drops a record that is followed by other text on its line");
         found.push(finding.on_line(line).with_help("put each record last on its line, without colour codes"));
+    }
+    let last_start = log.last_before("run_start", log.end_of_run());
+    if let Some((first, last)) =
+        log.first("run_start").zip(last_start).filter(|(first, last)| first.time_ms != last.time_ms)
+    {
+        let finding = differs("the official summarizer times the run from its last run_start; here the first counts");
+        let note = format!(
+            "this one is {} ms after the one on line {}",
+            crate::text::number(last.time_ms - first.time_ms),
+            first.line
+        );
+        found.push(finding.on_line(last.line).with_note(note).with_help("log run_start from one rank"));
     }
     if let Some(corrupt) = log.corrupt.first() {
         let finding =
@@ -107,11 +119,25 @@ pub fn check_json_encoding(path: &Path) -> Option<Finding> {
     })
 }
 
-/// The official tools build glob patterns from paths.
-pub fn check_folder_name(name: &str) -> Option<Finding> {
-    let has_brackets = name.split_once('[').is_some_and(|(_, rest)| rest.contains(']'));
-    has_brackets.then(|| {
+/// How the official tools would fare with a result's folder.
+pub fn check_folder(folder: &ResultFolder) -> Vec<Finding> {
+    let has_brackets = |name: &str| name.split_once('[').is_some_and(|(_, rest)| rest.contains(']'));
+    let pattern = folder.path.iter().map(|name| name.to_string_lossy()).find(|name| has_brackets(name)).map(|name| {
         differs(format!("the official checker finds no logs under `{name}`, since it reads the brackets as a pattern"))
             .with_help("rename the folder")
-    })
+    });
+    let power = folder
+        .other_files
+        .iter()
+        .any(|name| name == "power")
+        .then(|| differs("the official checker crashes on a file named `power`").with_help("rename or delete it"));
+    pattern.into_iter().chain(power).collect()
+}
+
+/// For a folder that stands where a system or a benchmark should, and holds no logs.
+pub fn stray_folder(path: &Path) -> Finding {
+    let finding = differs(
+        "the official tools take this folder for a system or a benchmark and can crash on it, since it has no result_*.txt",
+    );
+    finding.at(path).with_help("move it out of results/, or put its logs in as result_N.txt")
 }

@@ -63,9 +63,4 @@ impl Options {
     pub fn runs(&self, check: Check) -> bool {
         self.only.is_empty() || self.only.contains(&check)
     }
-
-    /// Where to file what concerns every check, such as an unreadable log.
-    pub(super) fn preferring(&self, check: Check) -> Check {
-        self.only.first().copied().filter(|_| !self.runs(check)).unwrap_or(check)
-    }
 }

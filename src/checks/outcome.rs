@@ -32,12 +32,11 @@ pub struct Report {
     pub data: Provenance,
     /// The `rcp-check.toml` in force.
     pub config: Option<String>,
-    /// The checks that were asked for.
-    pub checked: Vec<Check>,
+    pub requested_checks: Vec<Check>,
     pub results: Vec<ResultReport>,
     pub findings: Vec<Reported>,
     /// How many warnings and notes were left out as allowed.
-    pub allowed: usize,
+    pub allowed_count: usize,
 }
 
 impl Report {

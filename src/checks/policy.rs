@@ -17,10 +17,9 @@ pub struct Policy {
 }
 
 impl Policy {
-    /// Applies the lists to the findings, and derives every verdict from what is left.
-    pub(super) fn judge(&self, report: &mut Report) {
-        let mut kept = Vec::new();
-        for mut reported in std::mem::take(&mut report.findings) {
+    /// Applies the lists to `findings`, adds those that are left to the report, and derives its verdicts.
+    pub(super) fn judge(&self, mut findings: Vec<Reported>, report: &mut Report) {
+        while let Some(mut reported) = findings.pop() {
             let code = reported.finding.code;
             if self.deny.contains(&code) {
                 if reported.finding.severity != Severity::Error {
@@ -29,7 +28,7 @@ impl Policy {
                 reported.finding.severity = Severity::Error;
             } else if self.allow.contains(&code) && code != super::gate::UNREADABLE {
                 if reported.finding.severity != Severity::Error {
-                    report.allowed += 1;
+                    report.allowed_count += 1;
                     continue;
                 }
                 reported.finding.severity = Severity::Note;
@@ -39,12 +38,11 @@ impl Policy {
                     reported.check.name()
                 ));
                 notice.path = reported.result.clone().or(reported.finding.path.clone());
-                kept.push(Reported { finding: notice, ..reported.clone() });
+                findings.push(Reported { finding: notice, ..reported.clone() });
                 reported.index.inspect(|index| report.results[*index].bypassed = true);
             }
-            kept.push(reported);
+            report.findings.push(reported);
         }
-        report.findings = kept;
         report.strict = self.strict;
         report.settle();
     }
@@ -52,7 +50,7 @@ impl Policy {
 
 impl Report {
     /// Sorts the findings, and fails whatever has one that fails.
-    pub(super) fn settle(&mut self) {
+    fn settle(&mut self) {
         fn order(reported: &Reported) -> impl Ord {
             let finding = &reported.finding;
             let path = finding.path.as_ref().map(|path| (path.len(), path));
@@ -78,7 +76,9 @@ impl Report {
         for (index, check) in failures {
             if let Some(result) = index.map(|index| &mut self.results[index]) {
                 result.passed = false;
-                result.checks.insert(check, CheckStatus::Fail);
+                if self.requested_checks.contains(&check) {
+                    result.checks.insert(check, CheckStatus::Fail);
+                }
             }
         }
     }

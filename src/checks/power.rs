@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use crate::finding::{Finding, codes};
-use crate::submission::{Run, power};
+use crate::submission::Run;
+use crate::submission::power::PowerLog;
 use crate::{files, text};
 
 codes! {
     LAYOUT: Error "power-layout", "A run's power logs are missing or misnumbered.",
         "With a power/ folder, every run needs power/RUN/ with node_0.txt onward and sw_0.txt onward, as many as the other runs have. A run that fails this shares the allowance of k with those that break the rules. Add or rename the files.";
-    NO_ENERGY: Warning "power-unusable", "A run's energy cannot be worked out.",
+    NO_ENERGY: Warning "power-unusable", "A run's energy cannot be worked out, or rests on a damaged log.",
         "A node's log needs a power_measurement_start and numeric readings after it, and a run needs one such log. The official summarizer stops with an error otherwise. Mend the log, or submit without power.";
 }
 
@@ -21,7 +22,7 @@ const KINDS: [&str; 2] = ["node", "sw"];
 pub(super) struct RunPower {
     /// Why the run fails the check.
     pub faults: Vec<Finding>,
-    pub warning: Option<Finding>,
+    pub warnings: Vec<Finding>,
     pub joules: Option<f64>,
 }
 
@@ -32,7 +33,7 @@ pub(super) fn check_power(result: &Path, runs: &[&Run]) -> Option<Vec<RunPower>>
         runs.iter().map(|run| power.join(run.file_name().trim_end_matches(".gz").trim_end_matches(".txt"))).collect();
     let listings: Vec<Option<[Vec<String>; 2]>> = folders.iter().map(|folder| list(folder)).collect();
     let usual = [0, 1].map(|kind| {
-        super::result::most_common(listings.iter().flatten().map(|listing| listing[kind].len())).unwrap_or(0)
+        crate::stats::most_common(listings.iter().flatten().map(|listing| listing[kind].len())).unwrap_or(0)
     });
     let check = |((run, folder), listing): ((&&Run, &PathBuf), &Option<[Vec<String>; 2]>)| {
         let faults = match listing {
@@ -51,17 +52,18 @@ pub(super) fn check_power(result: &Path, runs: &[&Run]) -> Option<Vec<RunPower>>
             })
             .collect();
         let Some(duration_ms) = run.duration_ms() else { return RunPower { faults, ..RunPower::default() } };
-        match watts(folder, listing.as_ref().unwrap_or(&Default::default())) {
-            Ok(watts) => RunPower { faults, warning: None, joules: Some(watts * duration_ms / 1000.0) },
-            Err((path, cause)) => {
-                let warning = NO_ENERGY.finding(format!("the run's energy cannot be worked out: {cause}")).at(path);
-                RunPower {
-                    faults,
-                    warning: Some(warning.with_help("mend the power logs, or submit without them")),
-                    joules: None,
-                }
-            }
-        }
+        const HELP: &str = "mend the power logs, or submit without them";
+        let mut skipped = Vec::new();
+        let watts = watts(folder, listing.as_ref().unwrap_or(&Default::default()), &mut skipped);
+        let skipped = skipped.into_iter().map(|(path, line)| {
+            NO_ENERGY.finding("a corrupt record is left out of the run's energy").at(path).on_line(line)
+        });
+        let unusable = watts.as_ref().err().into_iter().flat_map(|(path, cause)| {
+            let crash = super::official::differs("the official summarizer crashes on these power logs").at(&power);
+            [NO_ENERGY.finding(format!("the run's energy cannot be worked out: {cause}")).at(path), crash]
+        });
+        let warnings = skipped.chain(unusable).map(|warning| warning.with_help(HELP)).collect();
+        RunPower { faults, warnings, joules: watts.ok().map(|watts| watts * duration_ms / 1000.0) }
     };
     Some(runs.par_iter().zip(&folders).zip(&listings).map(check).collect())
 }
@@ -81,16 +83,26 @@ fn numbering_fault(kind: &str, names: &[String], usual: usize) -> Option<String>
     })
 }
 
-fn watts(folder: &Path, [nodes, switches]: &[Vec<String>; 2]) -> Result<f64, (PathBuf, String)> {
+/// Notes in `skipped` each file's first corrupt line.
+fn watts(
+    folder: &Path,
+    [nodes, switches]: &[Vec<String>; 2],
+    skipped: &mut Vec<(PathBuf, u64)>,
+) -> Result<f64, (PathBuf, String)> {
     let logs = |kind: &str, names: &[String]| {
         let is_log = |name: &&String| name.starts_with(&format!("{kind}_")) && name.ends_with(".txt");
         names.iter().filter(is_log).map(|name| folder.join(name)).collect::<Vec<_>>()
     };
-    let total = |paths: Vec<PathBuf>, read: fn(&Path) -> Result<f64, String>| {
-        paths.into_iter().map(|path| read(&path).map_err(|cause| (path, cause))).sum::<Result<f64, _>>()
+    let mut total = |paths: Vec<PathBuf>, watts_of: fn(PowerLog) -> Result<f64, String>| {
+        let read = |path: PathBuf| {
+            let log =
+                PowerLog::read(&path).inspect(|log| skipped.extend(log.corrupt_line.map(|line| (path.clone(), line))));
+            log.and_then(watts_of).map_err(|cause| (path, cause))
+        };
+        paths.into_iter().map(read).sum::<Result<f64, _>>()
     };
     let nodes = Some(logs(KINDS[0], nodes))
         .filter(|logs| !logs.is_empty())
         .ok_or((folder.to_owned(), "it has no node_N.txt".to_owned()))?;
-    Ok(total(nodes, power::node_watts)? + total(logs(KINDS[1], switches), power::switch_watts)?)
+    Ok(total(nodes, PowerLog::node_watts)? + total(logs(KINDS[1], switches), |log| Ok(log.switch_watts()))?)
 }

@@ -1,6 +1,6 @@
 //! Puts the checks of one result together.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -16,10 +16,12 @@ use super::score::Score;
 use super::system::System;
 use super::{
     Check, CheckStatus, Options, Reference, ResultReport, RunReport, hygiene, layout, official, power, scaling, seeds,
+    system,
 };
 use crate::catalog::rules::Division;
-use crate::catalog::{Method, Round};
+use crate::catalog::{Method, Round, Suite};
 use crate::finding::{Finding, Severity};
+use crate::stats::most_common;
 use crate::submission::params::{self, Params};
 use crate::submission::{ResultFolder, RoundChoice, Run, Scaling};
 use crate::text;
@@ -47,21 +49,28 @@ pub(super) struct Checked {
 }
 
 /// The findings so far, and the checks that applied.
-#[derive(Default)]
-struct Tally {
+struct Tally<'a> {
+    options: &'a Options,
     findings: Vec<(Check, Finding)>,
     applied: Vec<Check>,
     bypassed: bool,
 }
 
-impl Tally {
-    fn add(&mut self, check: Check, findings: impl IntoIterator<Item = Finding>) {
-        self.findings.extend(findings.into_iter().map(|finding| (check, finding)));
+impl Tally<'_> {
+    fn apply(&mut self, check: Check, findings: impl IntoIterator<Item = Finding>) {
+        self.applied.extend(self.options.runs(check).then_some(check));
+        self.add(check, findings);
     }
 
-    fn apply(&mut self, check: Check, findings: impl IntoIterator<Item = Finding>) {
-        self.applied.push(check);
-        self.add(check, findings);
+    fn add(&mut self, check: Check, findings: impl IntoIterator<Item = Finding>) {
+        if self.options.runs(check) {
+            self.add_always(check, findings);
+        }
+    }
+
+    /// For what concerns every check, such as an unreadable log: `--only` does not hide it.
+    fn add_always(&mut self, check: Check, findings: impl IntoIterator<Item = Finding>) {
+        self.findings.extend(findings.into_iter().map(|finding| (check, finding)));
     }
 }
 
@@ -106,7 +115,7 @@ impl Subject<'_> {
     }
 
     pub fn is_weak(&self) -> bool {
-        self.folder.scaling == Some(Scaling::Weak)
+        self.folder.scaling == Some(Scaling::Weak) && self.round.id.suite == Suite::Hpc
     }
 
     pub fn is_provisional(&self) -> bool {
@@ -119,7 +128,7 @@ impl Subject<'_> {
     }
 
     fn check(self, ruleset_reason: &str) -> Checked {
-        let mut tally = Tally::default();
+        let mut tally = Tally { options: self.options, findings: Vec::new(), applied: Vec::new(), bypassed: false };
         let (mut rcp, mut score) =
             (RcpOutcome { method: self.options.method, ..RcpOutcome::default() }, Score::default());
         if self.folder.is_single_log {
@@ -133,7 +142,7 @@ impl Subject<'_> {
         } else {
             let power = power::check_power(&self.folder.path, &Vec::from_iter(self.runs()));
             if let Some(power) = &power {
-                tally.apply(Check::Power, power.iter().filter_map(|run| run.warning.clone()));
+                tally.apply(Check::Power, power.iter().flat_map(|run| run.warnings.iter().cloned()));
             }
             self.check_runs(
                 power.as_deref().filter(|_| self.options.runs(Check::Power)).unwrap_or_default(),
@@ -153,7 +162,14 @@ impl Subject<'_> {
         self.into_report(ruleset_reason, rcp, score, tally)
     }
 
-    /// Compliance and power share the allowance of k failed runs.
+    /// How many runs may fail. Weak scaling counts only those that do not, and needs N of them.
+    fn allowance(&self) -> usize {
+        let Some(benchmark) = self.reference.as_ref().map(|reference| &reference.benchmark) else { return 0 };
+        let spare = if self.is_weak() { self.runs.len().saturating_sub(benchmark.runs) } else { usize::MAX };
+        rcp::dropped_of(self.runs.len(), benchmark).min(spare)
+    }
+
+    /// Compliance and power share one allowance.
     fn check_runs(&self, power: &[RunPower], tally: &mut Tally) {
         let options = self.options;
         let power_faults = |index: usize| power.get(index).map_or(&[][..], |run| &run.faults);
@@ -162,34 +178,42 @@ impl Subject<'_> {
         };
         let failed: Vec<String> =
             self.runs.iter().enumerate().filter(fails).map(|(_, checked)| checked.run.file_name()).collect();
-        let allowance =
-            self.reference.as_ref().map_or(0, |reference| rcp::dropped_of(self.runs.len(), &reference.benchmark));
+        let allowance = self.allowance();
         let severity = if failed.len() <= allowance { Severity::Warning } else { Severity::Error };
         // A damaged log is worth a warning even where compliance was not asked for.
         let log_severity = if options.runs(Check::Compliance) { severity } else { Severity::Warning };
-        let anywhere = options.preferring(Check::Compliance);
-        tally.applied.push(Check::Compliance);
         for (index, checked) in self.runs.iter().enumerate() {
-            tally.add(anywhere, checked.faults.iter().map(|fault| fault.clone().with_severity(log_severity)));
+            tally.add_always(
+                Check::Compliance,
+                checked.faults.iter().map(|fault| fault.clone().with_severity(log_severity)),
+            );
+            tally.add_always(Check::Compliance, checked.file_findings.iter().cloned());
+            tally.apply(Check::Compliance, checked.findings.iter().cloned());
             tally.add(Check::Power, power_faults(index).iter().map(|fault| fault.clone().with_severity(severity)));
-            tally.findings.extend(checked.findings.iter().cloned());
         }
-        tally.add(anywhere, runs::allowance_note(&failed, allowance).filter(|_| !self.folder.is_single_log));
+        tally.add_always(
+            Check::Compliance,
+            runs::allowance_note(&failed, allowance).filter(|_| !self.folder.is_single_log),
+        );
     }
 
     fn check_package(&self, tally: &mut Tally) {
-        let anywhere = self.options.preferring(Check::Layout);
         tally.apply(Check::Layout, self.check_layout());
-        tally.add(anywhere, check_params(&self.params));
-        tally.add(
-            anywhere,
-            self.folder.path.iter().find_map(|name| official::check_folder_name(&name.to_string_lossy())),
-        );
-        if self.runs.is_empty() && anywhere != Check::Layout {
-            tally
-                .add(anywhere, [layout::RUN_COUNT.finding("the folder has no result_*.txt").with_help("add the runs")]);
+        tally.add_always(Check::Layout, check_params(&self.params));
+        tally.add_always(Check::Layout, official::check_folder(self.folder));
+        if self.runs.is_empty() && !self.options.runs(Check::Layout) {
+            tally.add_always(
+                Check::Layout,
+                [layout::RUN_COUNT.finding("the folder has no result_*.txt").with_help("add the runs")],
+            );
         }
-        let Some(placement) = &self.folder.placement else { return };
+        let Some(placement) = &self.folder.placement else {
+            return tally.add(
+                Check::System,
+                [system::SKIPPED
+                    .finding("there is no systems/ folder above this result, so no system description is checked")],
+            );
+        };
         if placement.at_benchmark_level {
             tally.apply(Check::System, self.system.findings.iter().cloned());
         }
@@ -225,14 +249,12 @@ impl Subject<'_> {
             );
             return score;
         }
-        let anywhere = self.options.preferring(Check::Layout);
         let supplied = scaling::read(&self.folder.path).unwrap_or_else(|finding| {
-            tally.add(anywhere, [*finding]);
+            tally.add_always(Check::Rcp, [*finding]);
             None
         });
-        let computed = rcp.norm_factor.filter(|_| rcp.status == RcpStatus::Pass && self.round.normalizes_scores);
-        let score = score.scaled(supplied, computed);
-        tally.add(self.options.preferring(Check::Rcp), scaling::compare(&score, rcp.norm_factor, &self.folder.path));
+        let score = score.scaled(supplied, rcp.score_factor(self.round));
+        tally.add_always(Check::Rcp, scaling::compare(&score, rcp, &self.folder.path));
         score
     }
 
@@ -318,14 +340,14 @@ impl Subject<'_> {
     }
 
     fn into_report(self, ruleset_reason: &str, rcp: RcpOutcome, score: Score, mut tally: Tally) -> Checked {
-        let (folder, options) = (self.folder, self.options);
+        let folder = self.folder;
         let path = text::path(&folder.path);
-        tally.findings.retain(|(check, _)| options.runs(*check));
+
         for (_, finding) in &mut tally.findings {
             finding.path.get_or_insert_with(|| path.clone());
         }
         let status = |check| {
-            if options.runs(check) && tally.applied.contains(&check) { CheckStatus::Pass } else { CheckStatus::Skipped }
+            if tally.applied.contains(&check) { CheckStatus::Pass } else { CheckStatus::Skipped }
         };
         let (identities, batch_size, provisional) =
             (self.runs().map(Identity::of).collect(), self.batch_size(), self.is_provisional());
@@ -363,13 +385,4 @@ impl Subject<'_> {
         };
         Checked { report, findings: tally.findings, identities }
     }
-}
-
-/// The value that occurs most often; of several, the one that came first.
-pub(super) fn most_common<T: Ord>(values: impl Iterator<Item = T>) -> Option<T> {
-    let mut counts = BTreeMap::new();
-    for (position, value) in values.enumerate() {
-        counts.entry(value).or_insert((0, std::cmp::Reverse(position))).0 += 1;
-    }
-    counts.into_iter().max_by_key(|(_, rank)| *rank).map(|(value, _)| value)
 }

@@ -4,10 +4,11 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::compliance::{self, KEY_REPEATED, SECOND_RUN, Stage};
+use super::compliance::{self, KEY_MISSING, KEY_REPEATED, METRIC_NOT_FINITE, SECOND_RUN, Stage};
 use super::gate::{self, Gate};
-use super::{Check, official};
+use super::{Check, official, timing};
 use crate::catalog::Round;
+use crate::catalog::rules::RuleBook;
 use crate::finding::{Finding, Severity, codes};
 use crate::submission::{self, BENCHMARK_KEY, Evaluation, Log, Run};
 use crate::text;
@@ -15,8 +16,7 @@ use crate::text;
 codes! {
     RUN_FAILED: Error "run-failed", "A run did not stop with the status success.",
         "Such a run counts as the slowest, and up to k runs of a result may fail or break the rules. Replace it if there are more.";
-    BAD_RUN_TIME: Error "bad-run-time", "A run stops before it starts.",
-        "The score is run_stop's time less run_start's, which must be positive. The official tools would average a negative time into the score, so this fails the result even as its one failed run. Check the nodes' clocks, and that the log was not edited.";
+
     RUN_DROPPED: Note "run-dropped", "A failed run is within the allowance of olympic scoring.",
         "The training rules (Benchmark Results) let k runs fail: 4 for unet3d, otherwise 1. They count as the slowest and their errors are shown as warnings. One more would fail the result.";
     TOO_MANY_FAILED: Note "too-many-failed-runs", "More runs fail than olympic scoring allows.",
@@ -34,7 +34,9 @@ pub(super) struct CheckedRun {
     /// Why the run fails. These are errors, unless the result's allowance covers the run.
     pub faults: Vec<Finding>,
     /// What stands whatever becomes of the run.
-    pub findings: Vec<(Check, Finding)>,
+    pub findings: Vec<Finding>,
+    /// The same, for what concerns every check.
+    pub file_findings: Vec<Finding>,
     /// Stands only if the result takes the RCP test.
     pub rcp_findings: Vec<Finding>,
     pub evaluations: Vec<Evaluation>,
@@ -66,28 +68,30 @@ impl Gate<'_> {
         let mut faults = compliance::check_integrity(&log);
         // The rules have nothing to add about a file that is empty or holds two runs.
         let is_one_run = log.record_count > 0 && faults.iter().all(|fault| fault.code != SECOND_RUN);
-        let by_rules = if is_one_run {
-            compliance::check_compliance(&log, book, round, folder_name, Stage::Finished)
-        } else {
-            Vec::new()
-        };
+        let by_rules = if is_one_run { check_rules(&log, book, round, folder_name) } else { Vec::new() };
         let is_fault = |finding: &Finding| {
             finding.severity == Severity::Error || (options.repeats_are_errors && finding.code == KEY_REPEATED)
         };
         let (broken_rules, remarks): (Vec<_>, Vec<_>) = by_rules.into_iter().partition(is_fault);
-        let bad_time = bad_run_time(&log, &run);
+        let bad_time = timing::bad_run_time(&log, &run);
         let compliant = faults.is_empty() && broken_rules.is_empty() && log.read_error.is_none() && bad_time.is_none();
 
-        let anywhere = options.preferring(Check::Compliance);
         let unreadable = log.read_error.as_ref().map(|error| gate::unreadable(path, error));
-        let mut findings: Vec<_> =
-            unreadable.into_iter().chain(official::check_reading(&log)).map(|finding| (anywhere, finding)).collect();
-        findings.extend(remarks.into_iter().chain(bad_time).map(|finding| (Check::Compliance, finding)));
+        let file_findings = unreadable.into_iter().chain(official::check_reading(&log)).collect();
+        let mut findings: Vec<Finding> =
+            remarks.into_iter().chain(bad_time).chain(timing::doubt(&log, &run, benchmark)).collect();
         if options.runs(Check::Compliance) {
             faults.extend(broken_rules.into_iter().map(|fault| fault.with_severity(Severity::Error)));
             faults.extend(
                 run.status.as_ref().filter(|_| compliant && !run.succeeded()).map(|status| failed_run(&log, status)),
             );
+        }
+
+        if !faults.is_empty()
+            && faults.iter().all(|fault| [RUN_FAILED, METRIC_NOT_FINITE, SECOND_RUN].contains(&fault.code))
+        {
+            let finding = official::differs("the official tools may take this run as valid, and so give another score");
+            findings.push(finding.at(path).with_help("replace the run"));
         }
 
         let mut rcp_findings = Vec::new();
@@ -121,33 +125,25 @@ impl Gate<'_> {
                 evaluations = thinned(submission::evaluations(&log, benchmark));
             }
         }
-        Ok(CheckedRun { run, compliant, faults, findings, rcp_findings, evaluations })
+        Ok(CheckedRun { run, compliant, faults, findings, file_findings, rcp_findings, evaluations })
     }
+}
+
+/// A log that ends before `run_stop` lacks all that would have followed, which one finding says best.
+fn check_rules(log: &Log, book: &RuleBook, round: &Round, fallback: &str) -> Vec<Finding> {
+    let findings = compliance::check_compliance(log, book, round, fallback, Stage::Finished);
+    if log.first("run_stop").is_some() || findings.iter().all(|finding| finding.code != KEY_MISSING) {
+        return findings;
+    }
+    let cut =
+        KEY_MISSING.finding("the log ends without run_stop: the run died, or the file is cut short").at(&log.path);
+    let certain = compliance::check_compliance(log, book, round, fallback, Stage::Running);
+    certain.into_iter().chain([cut.with_help("restore the whole log, or replace the run")]).collect()
 }
 
 fn failed_run(log: &Log, status: &str) -> Finding {
     let finding = RUN_FAILED.finding(format!("run_stop has the status `{status}`, expected `success`")).at(&log.path);
-    let note = "the official summarizer would count the run's time as if it had converged";
-    Finding {
-        line: log.first("run_stop").map(|stop| stop.line),
-        ..finding.with_note(note).with_help("replace the run")
-    }
-}
-
-fn bad_run_time(log: &Log, run: &Run) -> Option<Finding> {
-    let (start, stop) = log.first("run_start").zip(log.first("run_stop")).filter(|_| run.duration_ms().is_none())?;
-    let message = format!(
-        "run_stop comes {} ms after run_start on line {}, expected a positive time",
-        text::number(stop.time_ms - start.time_ms),
-        start.line
-    );
-    Some(
-        BAD_RUN_TIME
-            .finding(message)
-            .at(&log.path)
-            .on_line(stop.line)
-            .with_help("check the nodes' clocks, and replace the run"),
-    )
+    Finding { line: log.first("run_stop").map(|stop| stop.line), ..finding.with_help("replace the run") }
 }
 
 /// Every so many evaluations, counted from the last so that it stays. An odd stride keeps both of
@@ -164,17 +160,12 @@ pub(super) fn allowance_note(failed: &[String], allowance: usize) -> Option<Find
     let files = text::short_list(failed);
     match failed.len() {
         0 => None,
-        1 if allowance >= 1 => Some(
-            RUN_DROPPED.finding(format!("{files} counts as the slowest run; olympic scoring allows {allowance} such")),
-        ),
-        count if count <= allowance => Some(
-            RUN_DROPPED.finding(format!("{files} count as the slowest runs; olympic scoring allows {allowance} such")),
-        ),
-        count => {
-            Some(TOO_MANY_FAILED.finding(format!(
-                "{} fail, and olympic scoring allows {allowance}: {files}",
-                text::count(count, "run")
-            )))
+        count if count <= allowance => {
+            Some(RUN_DROPPED.finding(format!("{} may fail, which covers {files}", text::count(allowance, "run"))))
         }
+        count => Some(TOO_MANY_FAILED.finding(format!(
+            "{allowance} may fail, but the result has {} that did: {files}",
+            text::count(count, "run")
+        ))),
     }
 }

@@ -13,7 +13,7 @@ codes! {
         "A seed must convert to an integer, as a string of digits or a fraction does, and its metadata must have `file` and `lineno`. Log the integer that seeds the generator.";
     REUSED: Error "seed-reused", "Two runs log the same seed from the same place in the source.",
         "The training rules (Random numbers) ask for independent runs: no two may log the same seed on the same line of the same source file. Draw a fresh seed for each run, and replace the later run.";
-    BYPASSED: Warning "seeds-bypassed", "Faults in the seeds were bypassed.",
+    BYPASSED: Warning "seed-bypassed", "Faults in the seeds were bypassed.",
         "--seed-checker-bypass, or `seed-checker-bypass` in a package_checker_params file, lets a result be uploaded with missing or repeated seeds. The review committee then decides on it.";
 }
 

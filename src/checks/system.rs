@@ -15,6 +15,8 @@ use crate::text;
 codes! {
     MISSING: Error "system-missing", "A system with results has no description.",
         "The submission rules ask for systems/SYSTEM.json beside results/SYSTEM/, with the same name to the letter. Add the file, or rename it.";
+    SKIPPED: Note "system-skipped", "A result outside any package has no system description to check.",
+        "The description is looked for in a systems/ folder beside the results/ folder above the result. Check the whole package before submitting it.";
     INVALID: Error "system-invalid", "A system description is malformed, lacks a field or has a wrong value.",
         "The file must be a JSON object with all the fields of the submission rules; a field may be an empty string. `division` is `closed` or `open`, and from 4.0 `status` has one of four spellings.";
 }
@@ -27,6 +29,7 @@ pub(super) struct SystemRules {
     _version: Version1,
     required: Vec<String>,
     strings: Vec<String>,
+    integers: Vec<String>,
     statuses: Vec<String>,
 }
 
@@ -99,6 +102,17 @@ impl SystemRules {
         {
             let finding = official::differs(format!("the official checker crashes because {field} is not a string"))
                 .with_help("put the value in quotes");
+            findings.push(Finding { line: line_of(field), ..finding });
+        }
+        let is_integer = |value: &Value| {
+            value.is_number() || value.as_str().is_some_and(|digits| digits.trim().parse::<i64>().is_ok())
+        };
+        if let Some(field) =
+            self.integers.iter().find(|field| fields.get(*field).is_some_and(|value| !is_integer(value)))
+        {
+            let finding =
+                official::differs(format!("the official summarizer crashes because {field} is not an integer"))
+                    .with_help(r#"write digits alone, such as "8""#);
             findings.push(Finding { line: line_of(field), ..finding });
         }
         findings.extend(official::check_json_encoding(path));

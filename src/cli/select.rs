@@ -24,10 +24,10 @@ pub struct Args {
     #[arg(long, value_enum)]
     method: Option<Method>,
     /// Test against this RCP file instead of the round's
-    #[arg(long = "custom_rcps", alias = "custom-rcps", value_name = "FILE")]
+    #[arg(long = "custom-rcps", visible_alias = "custom_rcps", value_name = "FILE")]
     custom_rcps: Option<PathBuf>,
     /// Take BERT's convergence point from train_samples
-    #[arg(long = "bert_train_samples", alias = "bert-train-samples")]
+    #[arg(long, alias = "bert_train_samples")]
     bert_train_samples: bool,
     /// Accept a median window that fails the RCP test, for the review committee to decide
     #[arg(long, alias = "rcp_bypass")]

@@ -17,12 +17,17 @@ pub fn style(severity: Severity) -> Style {
     colour.on_default().bold()
 }
 
-/// Gathers findings that say the same of files in one folder, as the logs of a result tend to.
+fn folder_of(finding: &Finding) -> Option<&Path> {
+    Path::new(finding.path.as_ref()?).parent()
+}
+
+/// Gathers findings that say the same of files in one folder, as the logs of a result tend to, and
+/// notes that say the same anywhere.
 pub fn grouped<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Vec<Vec<&'a Finding>> {
     let mut groups: Vec<Vec<&Finding>> = Vec::new();
     let mut index_of = HashMap::new();
     for finding in findings {
-        let folder = finding.path.as_deref().and_then(|path| Path::new(path).parent());
+        let folder = folder_of(finding).filter(|_| finding.severity != Severity::Note);
         let index =
             *index_of.entry((finding.code.name, finding.severity, &finding.message, folder)).or_insert(groups.len());
         if index == groups.len() {
@@ -33,12 +38,13 @@ pub fn grouped<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Vec<Vec<&
     groups
 }
 
-/// The other places of a group from [`grouped`], by file name.
+/// The other places of a group from [`grouped`], by file name where the folder is the same.
 pub fn other_places(group: &[&Finding]) -> Option<String> {
-    let places = group
-        .iter()
-        .skip(1)
-        .filter_map(|finding| Some(Path::new(&finding.location()?).file_name()?.to_string_lossy().into_owned()));
+    let places = group.iter().skip(1).filter_map(|finding| {
+        let place = finding.location()?;
+        let nearby = folder_of(group[0]).filter(|folder| folder_of(finding) == Some(folder));
+        Some(nearby.and_then(|folder| Path::new(&place).strip_prefix(folder).ok()).map_or(place.clone(), text::path))
+    });
     Some(text::short_list(places)).filter(|list| !list.is_empty())
 }
 

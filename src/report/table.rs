@@ -4,6 +4,8 @@ use comfy_table::{CellAlignment, LineStyle, Table, TableStyle};
 
 use crate::text;
 
+const MAX_RULE: usize = 120;
+
 /// Lays out `rows` under `header`. A heading that starts with `>` aligns its column to the right.
 pub fn render(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
     let mut table = Table::new();
@@ -18,5 +20,9 @@ pub fn render(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> S
             column.set_cell_alignment(CellAlignment::Right);
         }
     }
-    table.trim_fmt() + "\n"
+    // One long cell of the last column should not stretch the rule under the headings.
+    let shortened = |line: String| {
+        if line.bytes().all(|byte| byte == b'-') { line[..line.len().min(MAX_RULE)].to_owned() } else { line }
+    };
+    table.lines().map(|line| shortened(line).trim_end().to_owned() + "\n").collect()
 }

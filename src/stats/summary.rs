@@ -10,6 +10,15 @@ pub fn median(values: &[f64]) -> f64 {
     olympic_mean(values, values.len().saturating_sub(1) / 2).unwrap_or(f64::NAN)
 }
 
+/// The value that occurs most often; of several, the one that came first.
+pub fn most_common<T: Ord>(values: impl Iterator<Item = T>) -> Option<T> {
+    let mut counts = std::collections::BTreeMap::new();
+    for (position, value) in values.enumerate() {
+        counts.entry(value).or_insert((0, std::cmp::Reverse(position))).0 += 1;
+    }
+    counts.into_iter().max_by_key(|(_, rank)| *rank).map(|(value, _)| value)
+}
+
 /// The values in order, without the `dropped` lowest and highest.
 pub fn trimmed(values: &[f64], dropped: usize) -> Vec<f64> {
     let mut sorted = values.to_vec();

@@ -1,6 +1,7 @@
 //! Finds the results under the arguments.
 
 use std::collections::{BTreeMap, HashSet};
+use std::ops::Bound;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -29,7 +30,8 @@ impl ResultFolder {
     /// A folder outside any package, whose `logs` may have any names.
     pub fn loose(path: &Path, logs: Vec<PathBuf>) -> Self {
         let name = placement::names(path).into_iter().next().unwrap_or_default();
-        let (other_files, scaling, placement) = (Vec::new(), None, None);
+        let scaling = placement::names(path).get(1).and_then(|name| Scaling::named(name));
+        let (other_files, placement) = (Vec::new(), None);
         Self { path: path.to_owned(), name, logs, other_files, is_single_log: false, scaling, placement, argument: 0 }
     }
 }
@@ -41,6 +43,8 @@ pub struct Discovery {
     pub packages: Vec<PathBuf>,
     /// Folders of logs that are no result: side folders of one, or outside a package's `results/`.
     pub ignored: Vec<PathBuf>,
+    /// Folders without logs that stand where a system or a benchmark should.
+    pub strays: Vec<PathBuf>,
     /// Folders that could not be listed, with the cause.
     pub unreadable: Vec<(PathBuf, String)>,
     /// The positions of the arguments under which no log lies.
@@ -53,7 +57,18 @@ pub fn is_log_name(name: &str) -> bool {
 
 pub fn discover(arguments: &[PathBuf], catalog: &Catalog) -> Result<Discovery> {
     let mut found = Discovery::default();
+    let siblings = sibling_logs(arguments);
     for (index, argument) in arguments.iter().enumerate() {
+        let folder = placement::ancestor(argument, 1);
+        if let Some(logs) = siblings.get(&folder) {
+            // Each of them leads here; the repeats go below.
+            found.results.push(ResultFolder {
+                argument: index,
+                placement: Placement::of(&folder, 0),
+                ..ResultFolder::loose(&folder, logs.clone())
+            });
+            continue;
+        }
         if argument.metadata().with_context(|| format!("cannot read {}", argument.display()))?.is_dir() {
             let earlier = found.results.len();
             found.search(argument, index, catalog);
@@ -84,6 +99,19 @@ pub fn discover(arguments: &[PathBuf], catalog: &Catalog) -> Result<Discovery> {
     Ok(found)
 }
 
+/// Logs of one folder that are named together, as by `gpt3/*`, are that folder's result. Checked one
+/// by one, they would pass without the RCP test.
+fn sibling_logs(arguments: &[PathBuf]) -> BTreeMap<PathBuf, Vec<PathBuf>> {
+    let mut by_folder: BTreeMap<PathBuf, Vec<PathBuf>> = BTreeMap::new();
+    for log in arguments.iter().filter(|path| path.file_name().is_some_and(|name| is_log_name(&name.to_string_lossy())))
+    {
+        let logs = by_folder.entry(placement::ancestor(log, 1)).or_default();
+        logs.extend((!logs.contains(log)).then(|| log.clone()));
+    }
+    by_folder.retain(|_, logs| logs.len() > 1);
+    by_folder
+}
+
 #[derive(Default)]
 struct Listing {
     depth: usize,
@@ -102,6 +130,16 @@ impl Discovery {
             }
             let is_benchmark = catalog.knows_benchmark(&name);
             if listing.logs.is_empty() && !is_benchmark {
+                let mut below = listings
+                    .range::<Path, _>((Bound::Excluded(&**path), Bound::Unbounded))
+                    .take_while(|(other, _)| other.starts_with(path));
+                let is_in_results = placement::is_system_or_benchmark_level(path, &names);
+                if is_in_results
+                    && below.all(|(_, below)| below.logs.is_empty())
+                    && !self.strays.iter().any(|above| path.starts_with(above))
+                {
+                    self.strays.push(path.clone());
+                }
                 continue;
             }
             let placement = Placement::of(path, listing.depth);
@@ -122,6 +160,10 @@ impl Discovery {
                 continue;
             }
             let (mut logs, mut other_files) = (listing.logs.clone(), listing.other_files.clone());
+            // `gzip -k` leaves a twin, which is no run of its own.
+            logs.retain(|log| {
+                log.extension().is_none_or(|ending| ending != "gz") || !listing.logs.contains(&log.with_extension(""))
+            });
             logs.sort_by(|a, b| (a.as_os_str().len(), a).cmp(&(b.as_os_str().len(), b)));
             other_files.sort();
             let scaling = names.get(1).and_then(|name| Scaling::named(name));
@@ -144,6 +186,13 @@ impl Discovery {
         for entry in WalkDir::new(root).follow_links(true).into_iter().filter_entry(|entry| !is_skipped(entry)) {
             let path = match entry {
                 Ok(entry) if entry.file_type().is_dir() => {
+                    // A folder named like a log counts as one for the official checker; here it is an unreadable one.
+                    let named_like_a_log = is_log_name(&entry.file_name().to_string_lossy());
+                    if let Some(listing) =
+                        entry.path().parent().and_then(|folder| listings.get_mut(folder)).filter(|_| named_like_a_log)
+                    {
+                        listing.logs.push(entry.path().to_owned());
+                    }
                     let depth = entry.depth();
                     listings.insert(entry.into_path(), Listing { depth, ..Listing::default() });
                     continue;

@@ -60,6 +60,16 @@ impl Placement {
     }
 }
 
+/// Whether a folder with these [`names`] stands where a package has a system or a benchmark.
+pub(super) fn is_system_or_benchmark_level(folder: &Path, names: &[String]) -> bool {
+    let is_scaling = |level: usize| names.get(level).is_some_and(|name| Scaling::named(name).is_some());
+    let deepest = if is_scaling(1) { 3 } else { 2 };
+    let is_results = |level: usize| {
+        names.get(level).is_some_and(|name| name == "results") && ancestor(folder, level + 1).join("systems").is_dir()
+    };
+    !is_scaling(0) && (1..=deepest).any(is_results)
+}
+
 /// The names of a folder and of those above it, innermost first. Links are not resolved.
 pub(super) fn names(folder: &Path) -> Vec<String> {
     let mut names = Vec::new();

@@ -16,63 +16,76 @@ enum Reading {
     SwitchWatts(f64),
 }
 
-/// Each reading stands for the time since the one before it.
-pub fn node_watts(path: &Path) -> Result<f64, String> {
-    let mut readings = read(path)?;
-    readings.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let (mut start, mut stop, mut previous, mut last_reading) = (None, None, 0.0, 0.0);
-    let (mut watt_ms, mut efficiency) = (0.0, 1.0);
-    for (time, reading) in readings {
-        match reading {
-            Reading::Start => (start, previous) = (Some(time), time),
-            Reading::Stop => stop = Some(time),
-            Reading::Watts(watts) if start.is_some() && stop.is_none() => {
-                watt_ms += watts * (time - previous);
-                (previous, last_reading) = (time, time);
-            }
-            Reading::Efficiency(factor) => efficiency = factor,
-            _ => {}
-        }
-    }
-    let span = stop.unwrap_or(last_reading) - start.ok_or("it has no power_measurement_start")?;
-    Some(efficiency * watt_ms / span)
-        .filter(|watts| span > 0.0 && watts.is_finite())
-        .ok_or_else(|| "its readings span no time".to_owned())
+#[derive(Default)]
+pub struct PowerLog {
+    /// Each with its time.
+    readings: Vec<(f64, Reading)>,
+    pub corrupt_line: Option<u64>,
 }
 
-pub fn switch_watts(path: &Path) -> Result<f64, String> {
-    let mut efficiency = 1.0;
-    for (_, reading) in read(path)? {
-        match reading {
-            Reading::Efficiency(factor) => efficiency = factor,
-            Reading::SwitchWatts(watts) => return Ok(efficiency * watts),
-            _ => {}
-        }
-    }
-    Ok(0.0)
-}
-
-fn read(path: &Path) -> Result<Vec<(f64, Reading)>, String> {
-    let (mut readings, mut fault) = (Vec::new(), None);
-    let outcome = read_events(path, &Progress::default(), &mut None, |event| {
-        let Event::Record(record) = event else { return ControlFlow::Continue(()) };
-        let number = || record.value().parse().to_number().filter(|number| number.is_finite());
-        let reading = match record.key() {
-            "power_measurement_start" => Some(Reading::Start),
-            "power_measurement_stop" => Some(Reading::Stop),
-            "power_reading" => number().map(Reading::Watts),
-            "conversion_eff" => number().map(Reading::Efficiency),
-            "interconnect_power_est" => number().map(Reading::SwitchWatts),
-            _ => return ControlFlow::Continue(()),
-        };
-        match reading {
-            Some(reading) => readings.push((record.time_ms(), reading)),
-            None => {
-                _ = fault.get_or_insert_with(|| format!("{} on line {} is not a number", record.key(), record.line()))
+impl PowerLog {
+    /// Each reading stands for the time since the one before it.
+    pub fn node_watts(self) -> Result<f64, String> {
+        let mut readings = self.readings;
+        readings.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let (mut start, mut stop, mut previous, mut last_reading) = (None, None, 0.0, 0.0);
+        let (mut watt_ms, mut efficiency) = (0.0, 1.0);
+        for (time, reading) in readings {
+            match reading {
+                Reading::Start => (start, previous) = (Some(time), time),
+                Reading::Stop => stop = Some(time),
+                Reading::Watts(watts) if start.is_some() && stop.is_none() => {
+                    watt_ms += watts * (time - previous);
+                    (previous, last_reading) = (time, time);
+                }
+                Reading::Efficiency(factor) => efficiency = factor,
+                _ => {}
             }
         }
-        ControlFlow::Continue(())
-    });
-    outcome.map_err(|error| error.to_string())?;
-    fault.map_or(Ok(readings), Err)
+        let span = stop.unwrap_or(last_reading) - start.ok_or("it has no power_measurement_start")?;
+        Some(efficiency * watt_ms / span)
+            .filter(|watts| span > 0.0 && watts.is_finite())
+            .ok_or_else(|| "its readings span no time".to_owned())
+    }
+
+    pub fn switch_watts(self) -> f64 {
+        let mut efficiency = 1.0;
+        for (_, reading) in self.readings {
+            match reading {
+                Reading::Efficiency(factor) => efficiency = factor,
+                Reading::SwitchWatts(watts) => return efficiency * watts,
+                _ => {}
+            }
+        }
+        0.0
+    }
+
+    pub fn read(path: &Path) -> Result<Self, String> {
+        let (mut log, mut fault) = (Self::default(), None);
+        let outcome = read_events(path, &Progress::default(), &mut None, |event| {
+            if let Event::Corrupt(corrupt) = event {
+                log.corrupt_line.get_or_insert(corrupt.line());
+            }
+            let Event::Record(record) = event else { return ControlFlow::Continue(()) };
+            let number = || record.value().parse().to_number().filter(|number| number.is_finite());
+            let reading = match record.key() {
+                "power_measurement_start" => Some(Reading::Start),
+                "power_measurement_stop" => Some(Reading::Stop),
+                "power_reading" => number().map(Reading::Watts),
+                "conversion_eff" => number().map(Reading::Efficiency),
+                "interconnect_power_est" => number().map(Reading::SwitchWatts),
+                _ => return ControlFlow::Continue(()),
+            };
+            match reading {
+                Some(reading) => log.readings.push((record.time_ms(), reading)),
+                None => {
+                    _ = fault
+                        .get_or_insert_with(|| format!("{} on line {} is not a number", record.key(), record.line()))
+                }
+            }
+            ControlFlow::Continue(())
+        });
+        outcome.map_err(|error| error.to_string())?;
+        fault.map_or(Ok(log), Err)
+    }
 }

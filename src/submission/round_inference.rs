@@ -78,7 +78,7 @@ pub fn round_of_runs<'a>(
     let open = newest.and_then(|month| candidates.iter().find(|round| round.last_runs >= month));
     let round = *open.or(candidates.last())?;
     let having = match benchmarks {
-        [] => String::new(),
+        _ if most == 0 => String::new(),
         [_] | [_, _] => format!(" with {}", text::list(benchmarks, "and")),
         _ => " with these benchmarks".to_owned(),
     };

@@ -85,6 +85,24 @@ fn what_the_official_checker_overlooks_fails() {
 }
 
 #[test]
+fn a_clock_that_shortens_the_score_is_doubted() {
+    let shifted = |key, ms: i64| {
+        Package::passing()
+            .edit_records(LORA, key, |record| record["time_ms"] = (record["time_ms"].as_i64().unwrap() + ms).into())
+    };
+    assert_eq!(shifted("run_stop", -600_000).check(LORA).codes("warning"), ["doubtful-run-time"]);
+    let package = Package::passing();
+    let (start, later) = (
+        package.line_of(&log(LORA, 0), "run_start").1,
+        shifted("run_start", 60_000).line_of(&log(LORA, 0), "run_start").1,
+    );
+    let twice = package.replace(&log(LORA, 0), &start, &(start.clone() + &later)).check(LORA);
+    assert_eq!(twice.codes("warning"), ["key-repeated", "official-checker-differs"]);
+    let aborted = Package::passing().replace(&log(LORA, 2), "success", "aborted").check(LORA);
+    assert_eq!(aborted.codes("warning"), ["official-checker-differs", "run-failed"]);
+}
+
+#[test]
 fn a_repeat_is_a_warning_unless_it_differs_or_werror_is_given() {
     let package = Package::passing();
     let (_, line) = package.line_of(&log(GPT3, 0), "opt_end_learning_rate");
@@ -143,7 +161,7 @@ fn unusable_data_names_its_file_and_line() {
         ("data/rules/training/gpt3.toml", "[[rules]]\n\nkey.x = { formula = '1 +' }", "gpt3.toml:3:"),
         ("data/rounds.toml", "version = 2\nrounds = []", "upgrade rcp-check"),
         ("data/rcps_gpt3.json", "{}", "belongs to no known round"),
-        ("data/training_4.1.0/rcps_gpt3.json", "{\n\"a\": {},\n}", "rcps_gpt3.json:3:1"),
+        ("data/training_4.1.0/rcps_gpt3.json", "{\n\"a\": {},\n}", "rcps_gpt3.json:2:8"),
     ];
     for (file, text, expected) in cases {
         let outcome = Package::passing().write(file, text).run("results --data data");

@@ -35,7 +35,7 @@ fn one_run_writes_several_reports() {
     ] {
         assert_eq!(package.read(file), package.run(&format!(". --format {format}")).stdout);
     }
-    for output in ["nowhere/a.json", "a.unknown", &log(GPT3, 0)] {
+    for output in ["nowhere/a.json", "a.unknown", "txt=a.txt", GPT3_SYSTEM, &log(GPT3, 0)] {
         let refused = package.run(&format!(". --output {output}"));
         assert_eq!((refused.status, refused.stdout.as_str()), (2, ""));
     }

@@ -23,6 +23,25 @@ fn every_level_of_a_package_can_be_the_argument() {
 }
 
 #[test]
+fn logs_that_are_named_together_take_the_rcp_test() {
+    let logs = [0, 1, 2].map(|run| log(GPT3, run)).join(" ");
+    assert_eq!(Package::too_fast().check(&logs).codes("error"), ["rcp-too-fast"]);
+}
+
+#[test]
+fn what_would_crash_the_official_tools_is_warned_of() {
+    let packages = [
+        Package::passing().write("results/docs/img/a.png", ""),
+        Package::passing().write("results/node/lora/run0.log", ""),
+        Package::passing().write(&format!("{GPT3}/power"), ""),
+        Package::passing().replace(GPT3_SYSTEM, "\"8\"", "\"8.0\""),
+    ];
+    for package in packages {
+        assert_eq!([".", ". --deny official-checker-differs"].map(|arguments| package.run(arguments).status), [0, 1]);
+    }
+}
+
+#[test]
 fn only_a_bare_folder_skips_the_system_check() {
     let bare = Package::passing().rename(GPT3, "a/b/c/experiment").check("a/b/c/experiment");
     assert_eq!((bare.status, &bare.json()["results"][0]["checks"]["system"]), (0, &json!("skipped")));
@@ -185,4 +204,5 @@ fn an_allowed_error_is_reported_as_a_bypass() {
             && outcome.stdout.contains("2 only through a bypass")
             && outcome.stdout.contains("note[rcp-too-fast]")
     );
+    assert_eq!(Package::too_fast().run(". --allow rcp-too-fast --deny error-allowed").status, 1);
 }

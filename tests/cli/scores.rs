@@ -7,7 +7,7 @@ use crate::support::assert_near;
 
 const START: u64 = 1_728_000_000_000;
 /// The mean of llama2_70b_lora's entry at batch size 8, over the fixture's.
-const LORA_FACTOR: f64 = 3178.666_666_666_666_5 / 3120.0;
+const LORA_FACTOR: f64 = 9536.0 / 3.0 / 3120.0;
 
 /// Run `n` starts `n` minutes late and lasts `minutes[n]`.
 fn timed(package: Package, result: &str, minutes: &[u64]) -> Package {
@@ -71,14 +71,17 @@ fn scaling_is_written_on_request_and_replaced_only_by_force() {
     let package = package.write(&file, r#"{"scaling_factor": 1.5}"#);
     assert_eq!(
         (package.check(LORA).codes("warning"), &score(&package, LORA)["scaling_factor"]),
-        (vec!["scaling-differs".to_owned()], &json!(1.5))
+        (["official-checker-differs", "scaling-differs"].map(str::to_owned).into(), &json!(1.5))
     );
     assert_eq!(
         (package.check(". --write-scaling").codes("error"), factor(&package)),
         (vec!["scaling-kept".to_owned()], json!(1.5))
     );
     assert_near(&score(&package, &format!("{LORA} --write-scaling --force"))["scaling_factor"], LORA_FACTOR, 1e-12);
-    assert_eq!(package.write(&file, r#"{"scaling_factor": -1}"#).check(LORA).codes("error"), ["scaling-invalid"]);
+    assert_eq!(package.write(&file, r#"{"scaling_factor": 0.5}"#).check(LORA).codes("error"), ["scaling-invalid"]);
+
+    let failing = Package::passing().set(LORA, "seed", 1);
+    assert_eq!((failing.run(". --write-scaling").status, failing.path(&file).exists()), (1, false));
 }
 
 #[test]
@@ -105,6 +108,12 @@ fn power_shares_the_allowance_with_compliance() {
 }
 
 #[test]
+fn a_folder_named_weak_means_nothing_in_training() {
+    let moved = "a/b/weak/llama2_70b_lora";
+    assert_eq!(score(&Package::passing().rename(LORA, moved), moved), score(&Package::passing(), LORA));
+}
+
+#[test]
 fn weak_scaling_spans_all_runs() {
     let folder = "results/node/weak/deepcam";
     let sizes = power_log(&[(0, "number_of_nodes", 4.0), (0, "accelerators_per_node", 8.0)]);
@@ -116,15 +125,17 @@ fn weak_scaling_spans_all_runs() {
         .rename(LORA, folder)
         .write("data/rules/hpc/common.toml", "rules = []")
         .write("data/rules/hpc/deepcam.toml", "rules = []");
-    let outcome = package.check(&format!("{folder} --data data --strict"));
+    let outcome = package.check(&format!("{folder} --data data"));
     let result = &outcome.json()["results"][0];
     assert_eq!((outcome.status, &result["ruleset"], &result["provisional"]), (0, &json!("hpc_3.0.0"), &json!(false)));
     assert_eq!(
         [&result["score"]["minutes"], &result["score"]["models"], &result["score"]["instance_scale"]],
         [&json!(34.0), &json!(10), &json!(32)]
     );
-    assert_eq!(
-        package.set(&log(folder, 3), "number_of_nodes", 2).check(&format!("{folder} --data data")).codes("error"),
-        ["instance-scale-mismatch"]
-    );
+    let errors = |package: &Package| package.check(&format!("{folder} --data data")).codes("error");
+    let package = package.set(&log(folder, 9), "number_of_nodes", 2);
+    assert_eq!(errors(&package), ["instance-scale-mismatch"]);
+    // With only N runs, none can be spared.
+    let package = (5..10).fold(package, |package, run| package.remove(&log(folder, run)));
+    assert_eq!(errors(&package.replace(&log(folder, 0), "success", "aborted")), ["run-failed"]);
 }

@@ -148,3 +148,19 @@ fn runs_that_allow_no_choice_are_refused() {
     }
     assert!(Desk::new().run("select .").stderr.contains("several results"));
 }
+
+#[test]
+fn a_copy_or_a_run_of_another_batch_size_is_refused_in_any_division() {
+    use crate::package::{GPT3, GPT3_SYSTEM, Package, log};
+    let package = Package::passing();
+    let first = package.read(&log(GPT3, 0));
+    let mixed = Package::passing().replace(GPT3_SYSTEM, "closed", "open").set(GPT3, "submission_division", "open").set(
+        &log(GPT3, 1),
+        "global_batch_size",
+        7168,
+    );
+    for (package, cause) in [(package.write(&log(GPT3, 3), first), "same records"), (mixed, "different batch sizes")] {
+        let outcome = package.run(&format!("select {GPT3}"));
+        assert!(outcome.status == 2 && outcome.stderr.contains(cause), "{outcome:?}");
+    }
+}

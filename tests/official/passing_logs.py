@@ -95,7 +95,7 @@ def records_of(key: str, rule: Rule, known: dict[str, Any]) -> list[Record]:
         names = [name for pattern in rule["inventory"]["names"] for name in expand(pattern)]
         return [record(key, None, **{rule["inventory"]["field"]: name}) for name in names]
     value = known.setdefault(key, example(rule.get("some", rule), known))
-    metadata = dict.fromkeys([*rule.get("metadata", []), *rule.get("metadata_any", [])], 1)
+    metadata: dict[str, Any] = dict.fromkeys([*rule.get("metadata", []), *rule.get("metadata_any", [])], 1)
     metadata |= {field: 1 for fields in rule.get("metadata_with", {}).values() for field in fields}
     if key == "run_stop":
         metadata["status"] = "success"

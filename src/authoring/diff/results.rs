@@ -77,12 +77,11 @@ impl Standing {
         let rcp = rcp::test(&points, batch_size, &subject.curve(entries, method), theirs);
 
         let score = &result.score;
-        let is_scaled = rcp.status == RcpStatus::Pass && subject.round.normalizes_scores && score.models.is_none();
+        let computed = rcp.score_factor(subject.round).filter(|_| score.models.is_none());
         // The official checker writes its own factor to scaling.json, and would write it anew. Any other is the committee's.
         let is_committees =
             |factor: &f64| result.rcp.norm_factor.is_none_or(|own| (factor / own - 1.0).abs() > SAME_FACTOR);
-        let scaled =
-            score.clone().scaled(score.supplied_factor.filter(is_committees), rcp.norm_factor.filter(|_| is_scaled));
+        let scaled = score.clone().scaled(score.supplied_factor.filter(is_committees), computed);
         Some(Self { rcp, minutes: scaled.minutes })
     }
 }

@@ -81,7 +81,7 @@ impl<'a> Linter<'a> {
             Some(index) => Spot::Item(benchmark.values_key.clone(), index),
             None => values(),
         };
-        if let Some(finding) = faults::implausible(entry, &self.witnesses(entry, all), benchmark) {
+        if let Some(finding) = faults::implausible(entry, &self.witnesses(entry, all), benchmark, 1.0) {
             // Any other complaint about such values would only repeat this one.
             return vec![(values(), finding)];
         }

@@ -58,11 +58,13 @@ pub struct Selection {
 impl Selection {
     /// `options` say how runs are judged; which checks apply is set here.
     pub fn of(path: &Path, catalog: &Catalog, options: Options) -> Result<Self> {
-        let mut options = Options { only: vec![Check::Rcp, Check::Compliance, Check::Seeds], ..options };
+        let mut options = Options { only: vec![Check::Rcp, Check::Compliance, Check::Seeds, Check::Layout], ..options };
         let folder = find_runs(path, catalog)?;
         let (all, findings) = judge(&folder, catalog, &options)?;
-        let obstacle =
-            findings.iter().find(|finding| finding.code == rcp::UNTESTABLE || finding.code == checks::UNREADABLE);
+        // A run that does not belong, or is there twice, would shift the windows.
+        let obstacle = findings.iter().find(|finding| {
+            [rcp::UNTESTABLE, checks::UNREADABLE].contains(&finding.code) || checks::is_stray_run(finding)
+        });
         if let Some(finding) = obstacle {
             bail!("{}: {}", finding.location().unwrap_or_default(), finding.message);
         }
@@ -173,7 +175,16 @@ fn judge(folder: &ResultFolder, catalog: &Catalog, options: &Options) -> Result<
     let Report { mut results, findings, .. } = checks::check_found(found, catalog, options, &Progress::default())?;
     Ok((
         results.pop().context("the runs were not checked")?,
-        findings.into_iter().map(|reported| reported.finding).collect(),
+        // The rest of the layout concerns the package, which is yet to be made.
+        findings
+            .into_iter()
+            .filter(|reported| {
+                reported.check != Check::Layout
+                    || reported.finding.code == checks::UNREADABLE
+                    || checks::is_stray_run(&reported.finding)
+            })
+            .map(|reported| reported.finding)
+            .collect(),
     ))
 }
 

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::catalog::Method;
-use crate::checks::rcp::{self, RcpOutcome, RcpStatus};
+use crate::checks::rcp::{self, RcpOutcome};
 use crate::checks::score::Score;
 use crate::checks::{Reference, RunReport};
 
@@ -26,7 +26,7 @@ pub fn all(runs: &[RunReport], reference: &Reference, tested_at: Option<u64>, me
         let minutes: Vec<Option<f64>> = runs.iter().map(|run| run.minutes.filter(|_| run.valid)).collect();
         let points: Vec<Option<f64>> = runs.iter().map(|run| run.converged_at).collect();
         let rcp = tested_at.map(|batch_size| rcp::test(&points, batch_size, &curve, benchmark)).unwrap_or_default();
-        let factor = rcp.norm_factor.filter(|_| rcp.status == RcpStatus::Pass && reference.round.normalizes_scores);
+        let factor = rcp.score_factor(&reference.round);
         Window {
             files: runs.iter().map(|run| run.file.clone()).collect(),
             failed: minutes.iter().filter(|minutes| minutes.is_none()).count(),

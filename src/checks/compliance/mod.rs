@@ -13,7 +13,8 @@ use crate::submission::{BENCHMARK_KEY, DIVISION_KEY, Log, Logged, Run};
 use crate::text;
 
 pub use integrity::{SECOND_RUN, check_integrity};
-pub use presence::KEY_REPEATED;
+pub use presence::{KEY_MISSING, KEY_REPEATED};
+pub use values::METRIC_NOT_FINITE;
 
 use super::official;
 

@@ -119,7 +119,7 @@ impl Submission<'_> {
         }
         let (method, mean, minimum) = (other.method.name(), shown(other.submission_mean), shown(other.min_mean));
         if !passes {
-            let factor = other.norm_factor.filter(|_| self.reference.round.normalizes_scores).unwrap_or(1.0);
+            let factor = other.score_factor(&self.reference.round).unwrap_or(1.0);
             let score =
                 self.raw_minutes.map(|minutes| format!(", score {:.4} min", minutes * factor)).unwrap_or_default();
             let message = format!(

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::catalog::{Benchmark, Curve, Match, Method, Unit};
+use crate::catalog::{Benchmark, Curve, Match, Method, Round, Unit};
 use crate::stats;
 
 /// What the official checker puts in place of a run that did not converge. Counted in tokens, it
@@ -50,6 +50,13 @@ pub struct RcpOutcome {
     /// How far the submission's mean lies above the minimum, as a share of the minimum.
     pub margin: Option<f64>,
     pub norm_factor: Option<f64>,
+}
+
+impl RcpOutcome {
+    /// The factor by which the score is normalised: that of a pass, in a round that normalises.
+    pub fn score_factor(&self, round: &Round) -> Option<f64> {
+        self.norm_factor.filter(|_| self.status == RcpStatus::Pass && round.normalizes_scores)
+    }
 }
 
 /// How many of `count` runs an olympic mean drops at each end: k, unless that leaves none.

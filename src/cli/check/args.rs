@@ -63,16 +63,16 @@ pub struct Args {
     pub force: bool,
 
     /// The suite that a bare round number is of
-    #[arg(long = "rcp_usage", aliases = ["rcp-usage", "usage"], value_enum, value_name = "SUITE", help_heading = OFFICIAL)]
+    #[arg(long = "rcp-usage", visible_alias = "rcp_usage", alias = "usage", value_enum, value_name = "SUITE", help_heading = OFFICIAL)]
     pub suite: Option<Suite>,
     /// Test against this RCP file instead of the round's
-    #[arg(long = "custom_rcps", alias = "custom-rcps", value_name = "FILE", help_heading = OFFICIAL)]
+    #[arg(long = "custom-rcps", visible_alias = "custom_rcps", value_name = "FILE", help_heading = OFFICIAL)]
     pub custom_rcps: Option<PathBuf>,
     /// Test against the entries that pruning leaves, or against all [default: pruned_rcps]
-    #[arg(long = "rcp_pass", alias = "rcp-pass", value_enum, value_name = "ENTRIES", help_heading = OFFICIAL)]
+    #[arg(long = "rcp-pass", visible_alias = "rcp_pass", value_enum, value_name = "ENTRIES", help_heading = OFFICIAL)]
     pub rcp_pass: Option<RcpPass>,
     /// Take BERT's convergence point from train_samples
-    #[arg(long = "bert_train_samples", visible_alias = "rcp-bert-train-samples", alias = "bert-train-samples", help_heading = OFFICIAL)]
+    #[arg(long, visible_aliases = ["bert_train_samples", "rcp-bert-train-samples"], help_heading = OFFICIAL)]
     pub bert_train_samples: bool,
     /// Let a result pass that converges too fast or has no RCP, and say so
     #[arg(long, visible_alias = "rcp_bypass", help_heading = OFFICIAL)]
@@ -84,7 +84,7 @@ pub struct Args {
     #[arg(long, help_heading = OFFICIAL)]
     pub werror: bool,
     /// Also write the text report to this file
-    #[arg(long = "log_output", alias = "log-output", value_name = "FILE", help_heading = OFFICIAL)]
+    #[arg(long = "log-output", visible_alias = "log_output", value_name = "FILE", help_heading = OFFICIAL)]
     pub log_output: Option<PathBuf>,
 }
 

@@ -5,8 +5,9 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 use clap::ValueEnum;
 
+use crate::checks::scaling;
 use crate::report::check::Format;
-use crate::submission::is_log_name;
+use crate::submission::{is_log_name, params};
 
 pub struct Destination {
     pub path: PathBuf,
@@ -20,6 +21,9 @@ impl Destination {
             text.split_once('=').and_then(|(name, path)| Some((Format::from_str(name, true).ok()?, path)))
         {
             return Ok(Self { path: path.into(), format });
+        }
+        if let Some((name, _)) = text.split_once('=').filter(|(name, _)| name.chars().all(char::is_alphabetic)) {
+            bail!("`{name}` in {text} is no format; use one that --format takes, or write ./{text}");
         }
         let lower = text.to_lowercase();
         let format = match (lower.rsplit_once('.').map_or("", |(_, ending)| ending), chosen) {
@@ -59,7 +63,15 @@ impl Destination {
         ensure!(folder.is_none_or(Path::is_dir), "cannot write {shown}: its folder does not exist");
         ensure!(!self.path.is_dir(), "cannot write {shown}: it is a folder");
         let name = self.path.file_name().unwrap_or_default().to_string_lossy();
-        ensure!(!is_log_name(&name), "will not write a report to {shown}, which is named like a run's log");
+        let in_systems = std::path::absolute(&self.path)?.parent().is_some_and(|folder| folder.ends_with("systems"));
+        let is_input = is_log_name(&name)
+            || name.starts_with("rcps_")
+            || name.ends_with(".toml")
+            || [scaling::FILE_NAME, params::FILE_NAME].contains(&&*name);
+        ensure!(
+            !is_input && !in_systems,
+            "will not write a report to {shown}, which is named like a file that is checked"
+        );
         Ok(())
     }
 }

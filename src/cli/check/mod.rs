@@ -7,14 +7,16 @@ mod settings;
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 pub use args::Args;
 pub use settings::Settings;
 
 use super::{Status, output, progress};
-use crate::checks::{self, scaling};
+use crate::catalog::Method;
+use crate::checks::{self, Report, scaling};
 use crate::files;
+use crate::finding::Finding;
 use crate::report::check::render;
 
 pub fn run(args: &Args, data: Option<&Path>) -> Result<Status> {
@@ -26,12 +28,17 @@ pub fn run(args: &Args, data: Option<&Path>) -> Result<Status> {
     };
     let mut report = check()?;
     if args.write_scaling {
-        let events = scaling::write(&report, args.force)?;
+        let is_official = settings.options.method == Method::Official && !settings.options.keep_pruned_entries;
+        ensure!(
+            is_official,
+            "--write-scaling writes the official factor, so it cannot go with --method rules or full_rcps"
+        );
+        let events = write_scaling(&report, args.force)?;
         if args.force && !events.is_empty() {
             // A replaced factor changes the score and the findings.
             report = check()?;
         }
-        report.add_scaling_events(events);
+        report.add_scaling_events(events, &settings.options.policy);
     }
     report.config = settings.config;
     let printed = output::print(&render(&report, settings.format, settings.detail)?);
@@ -40,4 +47,20 @@ pub fn run(args: &Args, data: Option<&Path>) -> Result<Status> {
         files::write_atomically(&destination.path, anstream::adapter::strip_str(&text).to_string().as_bytes())?;
     }
     printed.map(|()| if report.complete { Status::of(report.passed) } else { Status::CouldNotCheck })
+}
+
+/// Tells for each result what happened to its file.
+fn write_scaling(report: &Report, force: bool) -> Result<Vec<(usize, Finding)>> {
+    let write = |file: scaling::Outdated| {
+        let event = if file.path.exists() && !force {
+            scaling::KEPT
+                .finding(format!("the file was not replaced by the factor {:.5}", file.factor))
+                .with_help("add --force to replace it")
+        } else {
+            files::write_atomically(&file.path, file.json()?.as_bytes())?;
+            scaling::WRITTEN.finding(format!("wrote the factor {:.5}", file.factor))
+        };
+        Ok((file.index, event.at(&file.path)))
+    };
+    report.outdated_scaling().into_iter().map(write).collect()
 }

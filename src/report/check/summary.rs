@@ -141,12 +141,18 @@ pub fn conclusion(report: &Report) -> (&'static str, String) {
     if report.strict && report.findings.iter().any(|reported| reported.finding.severity == Severity::Warning) {
         counts += " (warnings fail)";
     }
-    if report.allowed > 0 {
-        counts += &format!(", {} allowed", report.allowed);
+    if report.allowed_count > 0 {
+        counts += &format!(", {} allowed", report.allowed_count);
+    }
+    if report.requested_checks.len() < Check::ALL.len() {
+        counts +=
+            &format!("; only {} checked", text::list(report.requested_checks.iter().map(|check| check.name()), "and"));
     }
     (
         if !report.complete {
             "INCOMPLETE"
+        } else if report.passed && count("SKIP") == report.results.len() {
+            "SKIPPED"
         } else if report.passed {
             "PASSED"
         } else {

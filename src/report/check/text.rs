@@ -14,9 +14,15 @@ pub fn render(report: &Report, detail: Detail) -> String {
         out += &format!("{:8}{}\n", format!("{label}:"), printable(&value));
     }
     out.push('\n');
-    for line in
-        table::render(&summary::HEADER, (0..report.results.len()).map(|index| summary::row(report, index))).lines()
-    {
+    // Paths vary most in length, so they come last, where a narrow terminal may wrap them.
+    let rows = (0..report.results.len()).map(|index| {
+        let mut cells = summary::row(report, index);
+        let (path, remarks) = (cells.remove(1), cells.pop().unwrap_or_default());
+        cells.push(if remarks.is_empty() { path } else { format!("{path}  ({remarks})") });
+        cells
+    });
+    let [verdict, result, figures @ .., _remarks] = summary::HEADER;
+    for line in table::render(&[&[verdict], &figures[..], &[result]].concat(), rows).lines() {
         let (word, rest) = line.split_at(line.find(' ').unwrap_or(0));
         out += &format!("{0}{word}{0:#}{rest}\n", style(word));
     }
