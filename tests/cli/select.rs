@@ -141,7 +141,7 @@ fn runs_that_allow_no_choice_are_refused() {
     for (desk, cause) in [
         (runs(&[60, 60]), "has 2 runs, and gpt3 needs 3"),
         (undated, "7.log has neither"),
-        (mixed, "the batch size is"),
+        (mixed, "different batch sizes"),
     ] {
         let outcome = select(&desk, "");
         assert!(outcome.status == 2 && outcome.stderr.contains(cause), "{outcome:?}");
