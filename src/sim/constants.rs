@@ -80,7 +80,6 @@ constants! {
         LaunchesContext "launches_context" 8.0 0.5 "Operations that context parallelism adds to a layer";
         ScaleUp "scale_up" 0.7 0.2 "Share of the scale-up bandwidth that a collective reaches";
         ScaleOut "scale_out" 0.8 0.2 "The same for the scale-out network";
-        Torus "torus" 0.67 0.25 "Share of a torus's links that one group can use";
         HopSeconds "hop_seconds" 1.2e-5 0.5 "Latency of a collective per doubling of its group";
         TensorExposed "tensor_exposed" 0.35 0.4 "Delay from overlapped tensor-parallel traffic over its time on the wire";
         ContextExposed "context_exposed" 0.4 0.6 "The same for context-parallel traffic";
@@ -91,9 +90,10 @@ constants! {
         PipelineSeconds "pipeline_seconds" 1e-4 0.8 "Latency of one transfer between stages";
         DataExposed "data_exposed" 0.4 0.5 "Delay from the overlapped exchange of gradients and weights over its time on the wire";
         ShardExposed "shard_exposed" 0.35 0.3 "The same for FSDP's gathers";
+        ShardCompiled "shard_compiled" 0.35 0.5 "Share of that left when a compiler schedules the gathers";
         OptimizerTraffic "optimizer_traffic" 1.5 0.5 "Time of the optimizer over one pass at full bandwidth";
         StepSeconds "step_seconds" 5e-3 0.8 "Fixed cost of a step";
-        Stragglers "stragglers" 0.004 0.7 "Share of a step lost to the slowest rank, per doubling of the machine";
+        Stragglers "stragglers" 0.004 0.7 "Share of a step lost waiting for the slowest replica, per doubling of the replicas";
         Imbalance "imbalance" 1.0 0.5 "Deviation of a micro-batch's expert time between replicas under learned routing, over its mean";
         YoungOverhead "young_overhead" 0.6 0.5 "Extra cost outside matmuls of a family's first software";
         YoungMatmul "young_matmul" 0.1 0.7 "The same for matmuls";

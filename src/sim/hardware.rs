@@ -16,6 +16,7 @@ pub enum Topology {
     Switch,
     /// One link per peer, so a small group gets few links.
     Mesh,
+    /// A group gets the full bandwidth too, but the domain is no rack of hosts.
     Torus,
 }
 

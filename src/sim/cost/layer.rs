@@ -93,12 +93,13 @@ impl Costing<'_> {
         let is_fused = device.has_fused_experts && shard.experts > 0.0;
         let forward_host = host * tuning[C::LaunchForward] * if is_fused { tuning[C::LaunchFused] } else { 1.0 };
         let (gather, scatter) = self.shard_traffic(shard);
+        let exposed =
+            self.exposure(C::ShardExposed) * if setup.family.compiled { tuning[C::ShardCompiled] } else { 1.0 };
         let paced = |mut work: Breakdown, host: f64, transfers: f64| {
             let on_device = work.total();
             let launched = overlapped(on_device, host);
             work.fixed += launched - on_device;
-            work.data_communication =
-                overlapped(launched + transfers * self.exposure(C::ShardExposed), transfers) - launched;
+            work.data_communication = overlapped(launched + transfers * exposed, transfers) - launched;
             work
         };
         let kept = forward + backward + repeated;

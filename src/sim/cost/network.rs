@@ -16,11 +16,10 @@ pub struct Network {
 
 impl Network {
     pub fn new(accelerator: &Accelerator, tuning: &Tuning) -> Self {
-        let usable = if accelerator.topology == Topology::Torus { tuning[C::Torus] } else { 1.0 };
         Self {
             domain: accelerator.scale_up_domain,
             is_mesh: accelerator.topology == Topology::Mesh,
-            scale_up: accelerator.scale_up_gb_per_s * 1e9 * tuning[C::ScaleUp] * usable,
+            scale_up: accelerator.scale_up_gb_per_s * 1e9 * tuning[C::ScaleUp],
             pcie: accelerator.pcie_gb_per_s.map(|gb_per_s| gb_per_s * 1e9 * tuning[C::ScaleUp]),
             scale_out: accelerator.scale_out_gbit_per_s * 1e9 / 8.0 * tuning[C::ScaleOut],
             hop_seconds: tuning[C::HopSeconds],

@@ -5,7 +5,6 @@ use super::device::Device;
 use super::layer::{Costing, LayerCost};
 use super::network::Network;
 use crate::sim::constants::{Constant as C, Tuning};
-use crate::sim::hardware::SERVER_SIZE;
 use crate::sim::layout::Layout;
 use crate::sim::setup::{Setup, Weights};
 use crate::sim::terms::{Precision, Stack};
@@ -80,7 +79,7 @@ impl Pipeline {
         let chunks = f64::from(setup.layout.vp);
         let per_step =
             Breakdown { pipeline_bubble: (sum - slowest.total()).max(0.0) / chunks, ..update(&costing, heaviest) };
-        let waiting = tuning[C::Stragglers] * (f64::from(setup.count) / f64::from(SERVER_SIZE)).max(1.0).log2();
+        let waiting = tuning[C::Stragglers] * f64::from(setup.replicas()).log2();
         // A user's cluster may beat the published ones, but never its own hardware.
         let least = model.flops_per_token(setup.seq) * setup.tokens()
             / f64::from(setup.layout.tp * setup.layout.pp)

@@ -52,7 +52,7 @@ pub struct Plans {
     pub count: Option<u32>,
     /// Best first. No two have the same tp, pp, cp and ep.
     pub plans: Vec<Plan>,
-    /// Every machine that was tried, smallest first.
+    /// Smallest first: every count that was given, or else those tried that beat all smaller ones.
     pub scaling: Vec<ScalingPoint>,
     pub target: Option<TimeTarget>,
     pub layouts_tried: u64,
@@ -76,7 +76,7 @@ pub struct ScalingPoint {
     pub count: u32,
     /// `None` if nothing fits.
     pub best: Option<Plan>,
-    /// Speed per accelerator over that of the smallest machine with a plan.
+    /// Speed per accelerator over that of the machine where it is highest.
     pub efficiency: Option<f64>,
 }
 
@@ -159,7 +159,14 @@ impl Simulator<'_> {
             }
         }
         if is_open_ended {
-            report.scaling.retain(|point| point.best.is_some());
+            // Nobody asked for these sizes, so one that is no faster than a smaller one is noise.
+            let mut fastest = f64::INFINITY;
+            report.scaling.retain(|point| {
+                let minutes = point.best.as_ref().map_or(f64::INFINITY, Plan::minutes);
+                let is_faster = minutes < fastest;
+                fastest = fastest.min(minutes);
+                is_faster
+            });
         }
         report.conclude(obstacle);
         Ok(report)
@@ -185,9 +192,6 @@ impl Plans {
     /// Takes the plans of the next larger machine.
     fn add(&mut self, count: u32, plans: Vec<Plan>) {
         let best = plans.first().cloned();
-        let cost = |count: u32, plan: &Plan| f64::from(count) * plan.minutes();
-        let smallest = self.scaling.iter().find_map(|point| Some(cost(point.count, point.best.as_ref()?)));
-        let efficiency = best.as_ref().map(|plan| smallest.map_or(1.0, |smallest| smallest / cost(count, plan)));
         if let Some(minutes) = best.as_ref().map(Plan::minutes) {
             let is_settled = self.target.as_ref().is_some_and(|target| target.count.is_some());
             if !is_settled && self.plans.first().is_none_or(|leader| minutes < leader.minutes()) {
@@ -197,10 +201,16 @@ impl Plans {
                 }
             }
         }
-        self.scaling.push(ScalingPoint { count, best, efficiency });
+        self.scaling.push(ScalingPoint { count, best, efficiency: None });
     }
 
     fn conclude(&mut self, obstacle: String) {
+        let cost = |point: &ScalingPoint| Some(f64::from(point.count) * point.best.as_ref()?.minutes());
+        let least = self.scaling.iter().filter_map(cost).fold(f64::INFINITY, f64::min);
+        for point in &mut self.scaling {
+            point.efficiency = cost(point).map(|cost| least / cost);
+        }
+
         let (Some(best), Some(count)) = (self.plans.first(), self.count) else {
             self.findings.push(NO_LAYOUT.finding(obstacle).with_help("free some of the flags, or change --count"));
             return;
