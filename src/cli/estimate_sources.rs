@@ -79,7 +79,8 @@ impl Sources {
             stated.set(&name.trim().replace('-', "_"), value).context("--measured-with")?;
         }
         // The measured run had the config's layout, also where a search is to find another.
-        let like = config::apply(simulator, &configs, flags, &sourced.applied.request, Purpose::Estimate)?.request;
+        let sized = Request { count: Some(1), ..sourced.applied.request.clone() };
+        let like = config::apply(simulator, &configs, flags, &sized, Purpose::Estimate)?.request;
         let known = Circumstances { stated: &stated, configs: &[], like: &like, flag_prefix: "--measured-with " };
         let read = |path: &PathBuf| Measurement::read(simulator, path, &known);
         let measurements = self.measured.iter().map(read).collect::<Result<Vec<_>>>()?;

@@ -9,7 +9,7 @@ use crate::catalog::{Benchmark, Unit};
 use crate::submission::{EVALUATION_KEYS, Log};
 
 pub const STATS_KEY: &str = "tracked_stats";
-pub const TIMING_KEYS: [&str; 2] = ["eval_start", "eval_stop"];
+pub const TIMING_KEYS: [&str; 3] = ["eval_start", "eval_stop", "block_start"];
 
 /// The optional `tracked_stats` records, whose meaning shifts between rounds.
 #[derive(Default)]
@@ -111,6 +111,22 @@ fn blocks(log: &Log, benchmark: &Benchmark, start_ms: f64, spans: &[(u32, f64, f
     blocks
 }
 
+/// For a benchmark whose checkpoints are evaluated after training, so that evaluations time nothing.
+fn marked_blocks(log: &Log, benchmark: &Benchmark) -> Vec<Block> {
+    let end_ms = log.first("run_stop").map_or(f64::INFINITY, |stop| stop.time_ms);
+    let starts = log.records("block_start").filter(|start| start.time_ms <= end_ms);
+    let mut marks: Vec<(f64, f64)> = starts
+        .filter_map(|start| Some((start.metadata(&benchmark.progress_field)?.to_number()?, start.time_ms)))
+        .collect();
+    marks.dedup_by_key(|mark| mark.0);
+    let blocks = marks.windows(2).map(|pair| Block {
+        from: pair[0].0,
+        to: pair[1].0,
+        seconds: (pair[1].1 - pair[0].1) / 1000.0,
+    });
+    blocks.filter(|block| block.to > block.from).collect()
+}
+
 /// How much of the benchmark's unit one step makes.
 pub fn units_per_step(benchmark: &Benchmark, batch_size: u64) -> Option<f64> {
     benchmark.to_samples(1.0, batch_size).map(|samples| batch_size as f64 / samples)
@@ -128,8 +144,18 @@ pub fn timing(
     let per_step = benchmark.zip(batch_size).and_then(|(benchmark, size)| units_per_step(benchmark, size));
     let start_ms = time("run_start");
     let mut spans = evaluation_spans(log);
-    let blocks = benchmark.zip(start_ms).map_or(Vec::new(), |(benchmark, start)| blocks(log, benchmark, start, &spans));
-    let evaluation_inside = log.first("eval_start").is_none();
+    // Metrics that are logged apart come from separate passes over saved checkpoints.
+    let evaluates_afterwards = benchmark.is_some_and(|benchmark| !benchmark.joint_metrics.is_empty());
+    let mut blocks = match benchmark.zip(start_ms) {
+        Some((benchmark, _)) if evaluates_afterwards => marked_blocks(log, benchmark),
+        Some((benchmark, start)) => blocks(log, benchmark, start, &spans),
+        None => Vec::new(),
+    };
+    // Evaluations less than a step apart are numbered, and do not count the benchmark's unit.
+    if per_step.is_some_and(|per_step| blocks.iter().all(|block| block.to - block.from < per_step / 2.0)) {
+        blocks.clear();
+    }
+    let evaluation_inside = log.first("eval_start").is_none() && !evaluates_afterwards;
 
     let (mut by_step, mut by_unit) = (Series::default(), Series::default());
     for Block { from, to, seconds } in &blocks {
@@ -141,7 +167,11 @@ pub fn timing(
     }
     let single = tracked.single_steps(per_step, batch_size);
     let steps_done = [by_step.last_step(), single.last_step(), console.steps_done.unwrap_or(0)].into_iter().max();
-    let source = if evaluation_inside { Source::EvaluationResults } else { Source::BetweenEvaluations };
+    let source = match (evaluates_afterwards, evaluation_inside) {
+        (true, _) => Source::Timestamps,
+        (false, true) => Source::EvaluationResults,
+        (false, false) => Source::BetweenEvaluations,
+    };
     let by_clock = Speed::of(by_step, 0, source);
     let by_rate = batch_size.and_then(|size| {
         let counts_tokens = benchmark.is_some_and(|benchmark| benchmark.unit == Unit::Tokens);
@@ -170,9 +200,16 @@ pub fn timing(
     let steps_done = steps_done.filter(|steps| *steps > 0);
     let elapsed = seconds(start_ms, end_ms);
     let all_training = || Some((elapsed? / speed.as_ref()?.steady.seconds).ceil() as u64);
+    let unit_seconds = by_unit.settle(0).map(|steady| steady.seconds);
+    let by_steps = speed.as_ref().filter(|_| per_step.is_some());
     Timing {
-        unit_seconds: by_unit.settle(0).map(|steady| steady.seconds),
-        evaluation_inside: speed.as_ref().map_or(evaluation_inside, |speed| speed.source == Source::EvaluationResults),
+        unit_seconds,
+        first_block_excess: blocks
+            .first()
+            .zip(unit_seconds)
+            .map_or(0.0, |(first, each)| first.seconds - first.to * each),
+        evaluation_inside: evaluates_afterwards
+            || by_steps.map_or(evaluation_inside, |speed| speed.source == Source::EvaluationResults),
         steps_timed: steps_done.or_else(all_training).unwrap_or(0),
         elapsed: elapsed.or(console.elapsed),
         initialisation: seconds(time("init_start"), start_ms),

@@ -319,6 +319,7 @@ impl<'a> Inspector<'a> {
                     .map(|point| EvaluationPoint { at: point.at * units, ..point.clone() }),
             );
         }
+        evaluations.sort_by(|a, b| a.at.total_cmp(&b.at));
         evaluations.dedup_by(|a, b| (a.at, a.value, &a.metric) == (b.at, b.value, &b.metric));
         let schedule = sized
             .filter(|_| benchmark.is_some())

@@ -79,6 +79,7 @@ impl Pace<'_> {
         let timing = self.timing;
         let by_step = timing.step_seconds().zip(self.units_per_step).map(|(seconds, units)| seconds / units);
         let unit_seconds = by_step.or(timing.unit_seconds)?;
+        let start_up = if by_step.is_some() { timing.warm_up_seconds() } else { timing.first_block_excess };
         let eval_seconds = timing.eval_seconds().filter(|_| !timing.evaluation_inside);
         let schedule = self.schedule();
         let evaluations =
@@ -94,7 +95,7 @@ impl Pace<'_> {
             steps: self.units_per_step.map(|units| ends_at / units),
             evaluations: evaluations(ends_at),
             includes_evaluation: timing.evaluation_inside || (eval_seconds.is_some() && schedule.is_some()),
-            time_to_train_minutes: (seconds_to(ends_at) + timing.warm_up_seconds()) / 60.0,
+            time_to_train_minutes: (seconds_to(ends_at) + start_up).max(0.0) / 60.0,
             remaining_minutes: done
                 .filter(|_| !self.has_stopped)
                 .map(|done| (seconds_to(ends_at) - seconds_to(done)).max(0.0) / 60.0),

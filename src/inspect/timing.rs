@@ -65,6 +65,8 @@ pub struct Timing {
     pub detail: Option<Series>,
     /// The training time of one of the benchmark's units, such as an epoch.
     pub unit_seconds: Option<f64>,
+    /// What the stretch before the first evaluation took beyond that. Negative where epochs are numbered from 1.
+    pub first_block_excess: f64,
     /// The rate that the log states, for when the batch size is not known.
     pub samples_per_second: Option<f64>,
     pub steps_done: Option<u64>,
@@ -73,7 +75,7 @@ pub struct Timing {
     pub elapsed: Option<f64>,
     pub initialisation: Option<f64>,
     pub evaluations: Vec<f64>,
-    /// Whether evaluation is inside the step time.
+    /// Whether evaluation adds nothing to the time of the steps, being inside it or after the run.
     pub evaluation_inside: bool,
     pub checkpoint_seconds: f64,
 }

@@ -154,6 +154,42 @@ fn the_open_division_needs_no_rcp() {
     assert_eq!(package.set(&file, "submission_division", "open").run(&command).status, 0);
 }
 
+/// An mllog of `benchmark` at a batch size, with further records at so many seconds after the start.
+fn mllog(benchmark: &str, batch_size: u64, records: &[(u64, &str, Value)]) -> Value {
+    let head = [
+        ("submission_benchmark", json!(benchmark)),
+        ("global_batch_size", json!(batch_size)),
+        ("run_start", json!(null)),
+    ];
+    let head = head.into_iter().map(|(key, value)| json!({ "time_ms": 0, "key": key, "value": value, "metadata": {} }));
+    let rest = records.iter().map(
+        |(seconds, key, metadata)| json!({ "time_ms": seconds * 1000, "key": key, "value": 0.1, "metadata": metadata }),
+    );
+    let text: String = head.chain(rest).map(|record| format!(":::MLLOG {record}\n")).collect();
+    with_files(&[("log", &text)], "inspect log").json()
+}
+
+#[test]
+fn progress_that_is_counted_oddly_does_not_mislead() {
+    let results = |points: [f64; 3]| {
+        [10, 20, 30]
+            .into_iter()
+            .zip(points)
+            .map(|(at, point)| (at, "eval_accuracy", json!({ "epoch_num": point })))
+            .collect::<Vec<_>>()
+    };
+    let from_one = mllog("dlrm", 55_296, &results([1.05, 1.1, 1.15]));
+    let epochs = from_one["projection"]["ends_at"].as_f64().unwrap() - 1.0;
+    assert_near(&from_one["projection"]["time_to_train_minutes"], epochs * 200.0 / 60.0, 1e-6);
+    assert_eq!(mllog("bert", 448, &results([1.0, 2.0, 3.0]))["projection"], Value::Null);
+
+    let marks = [(0, 0), (70, 1000), (120, 2000), (170, 3000)]
+        .map(|(at, step)| (at, "block_start", json!({ "step_num": step, "samples_count": step * 512 })));
+    let afterwards = [(900, 1000), (905, 2000)]
+        .map(|(at, step)| (at, "eval_accuracy", json!({ "samples_count": step * 512, "metric": "FID" })));
+    assert_near(&mllog("stable_diffusion", 512, &[&marks[..], &afterwards].concat())["step_seconds"], 0.05, 1e-9);
+}
+
 #[test]
 fn what_is_no_log_is_refused() {
     let outcome = run("inspect Cargo.toml");

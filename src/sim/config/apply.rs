@@ -35,6 +35,8 @@ pub enum Purpose {
     Estimate,
     /// The config gives the model and the machine; the layout, and a benchmark's batch size, are left to the search.
     Plan,
+    /// As a plan, over counts that the command chooses.
+    Scaling,
 }
 
 /// The account of a request, for the reader to check.
@@ -77,8 +79,11 @@ fn is_shape(field: &Field) -> bool {
 fn is_idle(field: &Field, flags: &Request, has_benchmark: bool, purpose: Purpose) -> bool {
     match field.name {
         "tokens" => has_benchmark,
-        "gbs" => purpose == Purpose::Plan && has_benchmark,
-        name => (purpose == Purpose::Plan && SEARCHED.contains(&name)) || (is_shape(field) && flags.model.is_some()),
+        "count" => purpose == Purpose::Scaling,
+        "gbs" => purpose != Purpose::Estimate && has_benchmark,
+        name => {
+            (purpose != Purpose::Estimate && SEARCHED.contains(&name)) || (is_shape(field) && flags.model.is_some())
+        }
     }
 }
 
