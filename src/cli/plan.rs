@@ -4,9 +4,11 @@ use anyhow::Result;
 
 use super::Status;
 use super::estimate_inputs::{Data, Inputs};
+use super::estimate_sources::Sources;
 use super::output::Format;
 use crate::catalog::Catalog;
 use crate::report;
+use crate::sim::config::Purpose;
 use crate::sim::plan::Options;
 use crate::sim::values::MAX_SIZE;
 
@@ -30,6 +32,8 @@ pub struct Args {
     #[command(flatten)]
     data: Data,
     #[command(flatten)]
+    sources: Sources,
+    #[command(flatten)]
     inputs: Inputs<true>,
 }
 
@@ -39,7 +43,11 @@ fn positive(text: &str) -> Result<f64, &'static str> {
 
 pub fn run(args: &Args, catalog: &Catalog) -> Result<Status> {
     let options = Options { counts: args.count.clone(), target_minutes: args.target_minutes, top: args.top.into() };
-    let plans = args.data.simulator(catalog)?.plan(&args.inputs.0, &options)?;
-    args.format.print(&plans, report::plan::render)?;
+    let mut simulator = args.data.simulator(catalog)?;
+    let purpose = if args.count.is_empty() && args.target_minutes.is_none() { Purpose::Plan } else { Purpose::Scaling };
+    let sourced = args.sources.resolve(&mut simulator, &args.inputs.0, purpose)?;
+    let mut plans = simulator.plan(sourced.request(), &options)?;
+    plans.findings.extend_from_slice(sourced.findings());
+    args.format.print(&sourced.account.beside(&plans), |_| sourced.account.render() + &report::plan::render(&plans))?;
     Ok(Status::of(plans.succeeded()))
 }

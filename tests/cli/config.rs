@@ -232,6 +232,23 @@ fn mlperf_scripts() {
     assert_eq!(completed.finding("config-partly-read")["line"], 2);
 }
 
+#[test]
+fn a_plan_takes_the_model_and_the_machine_and_searches_the_rest() {
+    let config = "--config fixtures/configs/nemo_20b.yaml --accelerator h100-sxm --format json";
+    let (own, planned) = (run(&format!("estimate {config}")).json(), run(&format!("plan {config}")));
+    assert_inputs(&planned, "count=64 gbs=1024 hidden=6144 tp= mbs=");
+    assert!(planned.json()["plans"][0]["step_seconds"].as_f64().unwrap() < own["step_seconds"].as_f64().unwrap());
+    let held = run(&format!("plan {config} --tp 8 --count 128")).json();
+    assert_eq!([&held["plans"][0]["tp"], &held["count"]], [8, 128]);
+
+    let step = |more: &str| {
+        let flags = "--config fixtures/configs/pretrain_8b.sh --accelerator h100-sxm --format json";
+        run(&format!("plan {flags} {more}")).json()["plans"][0]["step_seconds"].as_f64().unwrap()
+    };
+    // That run was slower than simulated.
+    assert!(step("--measured fixtures/logs/megatron.log") > step(""));
+}
+
 /// The expected values were read off the files.
 #[test]
 fn real_samples() {
