@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow, bail};
 use serde::de::DeserializeOwned;
 
-use crate::text;
+use crate::{interrupts, text};
 
 /// The most that is read of a file which is held in memory whole: configs, data and RCP files.
 pub const MAX_TEXT_BYTES: u64 = 16 << 20;
@@ -85,6 +85,7 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     }
     let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let _uninterrupted = interrupts::defer();
     let create = |path: &Path| File::options().write(true).create_new(true).open(path);
     let mut staged = tempfile::Builder::new().prefix(".rcp-check-").make_in(folder, create)?;
     if let Some(metadata) = existing {

@@ -15,6 +15,7 @@ mod inspect;
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod internals;
+mod interrupts;
 mod log_stream;
 mod report;
 mod sim;

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 
 use super::Status;
-use super::output::{self, Format};
+use super::output::{self, PageFormat};
 use crate::catalog::{Catalog, RoundId};
 use crate::checks::compliance::Stage;
 use crate::finding::{Finding, Severity};
@@ -49,9 +49,9 @@ pub struct Args {
     /// A config of the run, such as ds_config.json, for what the log does not print; repeatable
     #[arg(long, value_name = "FILE")]
     config: Vec<PathBuf>,
-    /// The form of the output. With --follow and json, findings also go to standard error as they come
+    /// The form of the output. With --follow and json or html, findings also go to standard error as they come
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: PageFormat,
 }
 
 fn seconds(text: &str) -> Result<Duration, String> {
@@ -78,7 +78,8 @@ pub fn run(args: &Args, catalog: &Catalog) -> Result<Status> {
         let untold = inspection.findings.clone();
         (inspection, untold)
     };
-    args.format.print(&inspection, |inspection| report::inspection::render(inspection, &untold))?;
+    let text = || report::inspection::render(&inspection, &untold);
+args.format.print(&inspection, text, || report::html::inspection(&inspection))?;
     Ok(Status::of(inspection.passed))
 }
 
@@ -91,7 +92,8 @@ fn follow(args: &Args, inspector: &Inspector<'_>, follower: &mut Follower<'_>) -
         "--follow needs a file; write the job's output to one, with `tee` for instance"
     );
     ensure!(folder.is_dir(), "cannot follow {name}: there is no folder {}", folder.display());
-    let tell = |text: &str| if args.format == Format::Text { output::print(text) } else { output::print_aside(text) };
+    let tell =
+        |text: &str| if args.format == PageFormat::Text { output::print(text) } else { output::print_aside(text) };
     if !args.log.exists() {
         tell(&format!("waiting for {name}\n"))?;
     }

@@ -26,6 +26,25 @@ impl Format {
     }
 }
 
+/// The formats of a command that also has a page.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum PageFormat {
+    #[default]
+    Text,
+    Json,
+    Html,
+}
+
+impl PageFormat {
+    pub fn print(self, result: &impl Serialize, text: impl FnOnce() -> String, page: impl FnOnce() -> String) -> Result<()> {
+    print(&match self {
+        Self::Text => text(),
+        Self::Json => report::json::render(result)?,
+        Self::Html => page(),
+    })
+    }
+}
+
 /// Writes to standard output, in colour on a terminal. A closed pipe is no error: the exit status
 /// still has to tell the verdict.
 pub fn print(text: &str) -> Result<()> {

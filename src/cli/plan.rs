@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::Status;
 use super::estimate_inputs::{Data, Inputs};
 use super::estimate_sources::Sources;
-use super::output::Format;
+use super::output::PageFormat;
 use crate::catalog::Catalog;
 use crate::report;
 use crate::sim::config::Purpose;
@@ -28,7 +28,7 @@ pub struct Args {
     top: u16,
     /// The form of the output
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: PageFormat,
     #[command(flatten)]
     data: Data,
     #[command(flatten)]
@@ -48,6 +48,7 @@ pub fn run(args: &Args, catalog: &Catalog) -> Result<Status> {
     let sourced = args.sources.resolve(&mut simulator, &args.inputs.0, purpose)?;
     let mut plans = simulator.plan(sourced.request(), &options)?;
     plans.findings.extend_from_slice(sourced.findings());
-    args.format.print(&sourced.account.beside(&plans), |_| sourced.account.render() + &report::plan::render(&plans))?;
+    let text = || sourced.account.render() + &report::plan::render(&plans);
+args.format.print(&sourced.account.beside(&plans), text, || report::html::plan(&plans))?;
     Ok(Status::of(plans.succeeded()))
 }

@@ -55,7 +55,7 @@ pub fn render(estimate: &Estimate) -> String {
         out += &format!("\n{}", table::render(&["a step's time", ">seconds", ">share"], rows));
     }
     if !estimate.stages.is_empty() {
-        out += &format!("\n{}", stages(&estimate.stages));
+        out += &format!("\n{}", stages(&estimate.stages).text());
     }
     out += &format!("\n{}", findings::render(&estimate.findings));
     out + &format!(
@@ -88,7 +88,7 @@ fn question(estimate: &Estimate) -> Vec<(&'static str, String)> {
     lines
 }
 
-fn answer(estimate: &Estimate) -> Vec<(&'static str, String)> {
+pub fn answer(estimate: &Estimate) -> Vec<(&'static str, String)> {
     let mut lines = Vec::new();
     if let (Some(minutes), Some(range)) = (estimate.time_to_train_minutes, estimate.range.time_to_train_minutes) {
         let (unit, scale) = if minutes > 3.0 * 1440.0 { ("days", 1440.0) } else { ("min", 1.0) };
@@ -131,9 +131,9 @@ fn answer(estimate: &Estimate) -> Vec<(&'static str, String)> {
     lines
 }
 
-fn stages(stages: &[StageMemory]) -> String {
+pub fn stages(stages: &[StageMemory]) -> table::Grid {
     let header =
-        ["stage", "ranks", ">layers", ">weights", ">gradients", ">optimizer", ">activations", ">buffers", ">peak GiB"];
+        &["stage", "ranks", ">layers", ">weights", ">gradients", ">optimizer", ">activations", ">buffers", ">peak GiB"];
     let row = |stage: &StageMemory| {
         let place =
             [stage.stage.to_string(), format!("{}-{}", stage.first_rank, stage.last_rank), stage.layers.to_string()];
@@ -147,7 +147,7 @@ fn stages(stages: &[StageMemory]) -> String {
         ];
         place.into_iter().chain(parts.map(gib)).collect()
     };
-    table::render(&header, stages.iter().map(row))
+    table::Grid::new(header, stages.iter().map(row))
 }
 
 /// Peak memory of every rank in LM-SimBench's form, whose "mb" are MiB.

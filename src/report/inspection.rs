@@ -27,12 +27,11 @@ pub fn duration(seconds: f64) -> String {
 
 /// The whole report, with those of its findings that are still `untold`.
 pub fn render(inspection: &Inspection, untold: &[Finding]) -> String {
-    let mut sections = vec![format!("{}\n", printable(&inspection.path)) + &facts(inspection)];
+    let facts: String =
+        facts(inspection).map(|(label, value)| format!("  {label:<12} {}\n", printable(&value))).collect();
+    let mut sections = vec![format!("{}\n{facts}", printable(&inspection.path))];
     if !inspection.hyperparameters.is_empty() {
-        let rows = inspection.hyperparameters.iter().map(|item| {
-            vec![item.name.clone(), item.value.clone(), item.line.map(|line| line.to_string()).unwrap_or_default()]
-        });
-        sections.push(table::render(&["Hyperparameter", "Value", ">Line"], rows));
+        sections.push(hyperparameters(inspection).text());
     }
     sections.extend(inspection.seconds_spent.as_ref().map(time_spent));
     sections.extend(curve(inspection));
@@ -65,7 +64,14 @@ fn joined<const N: usize>(parts: [Option<String>; N], separator: &str) -> Option
     Some(parts.into_iter().flatten().collect::<Vec<_>>().join(separator)).filter(|text| !text.is_empty())
 }
 
-fn facts(inspection: &Inspection) -> String {
+pub fn hyperparameters(inspection: &Inspection) -> table::Grid {
+    let rows = inspection.hyperparameters.iter().map(|item| {
+        vec![item.name.clone(), item.value.clone(), item.line.map(|line| line.to_string()).unwrap_or_default()]
+    });
+    table::Grid::new(&["Hyperparameter", "Value", ">Line"], rows)
+}
+
+pub fn facts(inspection: &Inspection) -> impl Iterator<Item = (&'static str, String)> {
     let with = |value: Option<f64>, unit: &str| value.map(|value| format!("{} {unit}", short(value)));
     let counted = |value: Option<u64>, unit: &str| value.map(|value| format!("{} {unit}", number(value as f64)));
     let state = match (inspection.state, inspection.converged_at) {
@@ -116,7 +122,7 @@ fn facts(inspection: &Inspection) -> String {
         ("Quality", quality(inspection)),
         ("Projection", inspection.projection.as_ref().map(|projection| projected(projection, inspection))),
     ];
-    rows.iter().filter_map(|(label, value)| Some(format!("  {label:<12} {}\n", printable(value.as_ref()?)))).collect()
+    rows.into_iter().filter_map(|(label, value)| Some((label, value?)))
 }
 
 fn step_time(inspection: &Inspection) -> Option<String> {
@@ -164,17 +170,20 @@ fn projected(projection: &Projection, inspection: &Inspection) -> String {
     format!("{} for {basis}{caveat}{left}", duration(projection.time_to_train_minutes * 60.0))
 }
 
-fn time_spent(spent: &TimeSpent) -> String {
+/// The parts that are large enough to show.
+pub fn parts_of(spent: &TimeSpent) -> impl Iterator<Item = (&'static str, f64)> {
     let parts = [
         ("steady steps", spent.training),
         ("warm-up", spent.warm_up),
         ("evaluation", spent.evaluation),
         ("checkpoints", spent.checkpoints),
         ("slow steps and other", spent.other),
-        ("total", spent.total),
     ];
-    let shown = parts.into_iter().filter(|(_, seconds)| *seconds >= spent.total * 5e-4);
-    let rows = shown.map(|(name, seconds)| {
+    parts.into_iter().filter(|(_, seconds)| *seconds >= spent.total * 5e-4)
+}
+
+fn time_spent(spent: &TimeSpent) -> String {
+    let rows = parts_of(spent).chain([("total", spent.total)]).map(|(name, seconds)| {
         vec![name.to_owned(), duration(seconds), format!("{:.1}%", 100.0 * seconds / spent.total)]
     });
     let before = spent

@@ -1,7 +1,8 @@
 //! The best plans, the scaling curve, and how to launch the winner.
 
 use super::estimate::{figure, gib, layout, span};
-use super::{findings, table};
+use super::findings;
+use super::table::Grid;
 use crate::catalog::Match;
 use crate::sim::plan::{Plan, Plans, ScalingPoint};
 use crate::text::{self, printable};
@@ -10,33 +11,46 @@ const LINE_WIDTH: usize = 100;
 
 pub fn render(report: &Plans) -> String {
     let mut sections = Vec::new();
-    if let Some((best, setup)) = report.plans.first().and_then(|best| Some((best, best.estimate.setup.as_ref()?))) {
-        let workload = report.benchmark.as_ref().zip(report.ruleset).map(|(name, round)| format!("{name} in {round}"));
-        let machine = format!(
-            "{} x {}, {}, {} stack of {}",
-            setup.count, setup.accelerator, setup.precision, setup.stack, setup.software
-        );
-        let title = format!("{} on {machine}", workload.unwrap_or(setup.model.clone()));
+    if let Some((best, title)) = report.plans.first().zip(title(report)) {
         sections.push(format!("{}\n{} layouts tried\n", printable(&title), text::number(report.layouts_tried as f64)));
-        let header =
-            [">plan", ">minutes", "range", ">step s", ">gbs", "layout", ">spare GiB", "RCP, chance of failing"];
-        sections.push(table::render(&header, report.plans.iter().enumerate().map(plan_row)));
-        if report.scaling.len() > 1 {
-            let header = [">count", ">minutes", "range", ">step s", ">gbs", "layout", ">efficiency"];
-            sections.push(table::render(&header, report.scaling.iter().map(scaling_row)));
-        }
-        if let Some((minutes, count)) = report.target.as_ref().and_then(|target| Some((target.minutes, target.count?)))
-        {
-            sections.push(format!(
-                "The smallest machine that meets {} min has {count} accelerators.\n",
-                text::number(minutes)
-            ));
-        }
-        sections.extend(hyperparameters(best));
+        sections.push(ranking(report).text());
+        sections.extend((report.scaling.len() > 1).then(|| scaling(report).text()));
+        sections.extend(target_met(report).map(|sentence| sentence + "\n"));
+        sections.extend((!best.hyperparameters.is_empty()).then(|| hyperparameters(best).text()));
         sections.extend(launch(best));
     }
     sections.push(findings::render(&report.findings));
     sections.join("\n").trim_end().to_owned() + "\n"
+}
+
+/// `None` without a plan.
+pub fn title(report: &Plans) -> Option<String> {
+    let setup = report.plans.first()?.estimate.setup.as_ref()?;
+    let workload = report.benchmark.as_ref().zip(report.ruleset).map(|(name, round)| format!("{name} in {round}"));
+    let machine = format!(
+        "{} x {}, {}, {} stack of {}",
+        setup.count, setup.accelerator, setup.precision, setup.stack, setup.software
+    );
+    Some(format!("{} on {machine}", workload.unwrap_or(setup.model.clone())))
+}
+
+pub fn ranking(report: &Plans) -> Grid {
+    let header = &[">plan", ">minutes", "range", ">step s", ">gbs", "layout", ">spare GiB", "RCP, chance of failing"];
+    Grid::new(header, report.plans.iter().enumerate().map(plan_row))
+}
+
+pub fn scaling(report: &Plans) -> Grid {
+    let header = &[">count", ">minutes", "range", ">step s", ">gbs", "layout", ">efficiency"];
+    Grid::new(header, report.scaling.iter().map(scaling_row))
+}
+
+pub fn target_met(report: &Plans) -> Option<String> {
+    let target = report.target.as_ref()?;
+    Some(format!(
+        "The smallest machine that meets {} min has {} accelerators.",
+        text::number(target.minutes),
+        target.count?
+    ))
 }
 
 fn summary(plan: &Plan) -> [String; 5] {
@@ -76,12 +90,12 @@ fn scaling_row(point: &ScalingPoint) -> Vec<String> {
     [count].into_iter().chain(summary(best)).chain([format!("{:.0}%", efficiency * 100.0)]).collect()
 }
 
-fn hyperparameters(plan: &Plan) -> Option<String> {
+pub fn hyperparameters(plan: &Plan) -> Grid {
     let rows = plan.hyperparameters.iter().map(|found| {
         let value = found.value.map_or(found.rule.clone(), text::exact);
         vec![found.key.clone(), value, found.formula.clone().filter(|_| found.value.is_some()).unwrap_or_default()]
     });
-    (!plan.hyperparameters.is_empty()).then(|| table::render(&["closed division, plan 1", "must be", "from"], rows))
+    Grid::new(&["closed division", "must be", "from"], rows)
 }
 
 fn launch(plan: &Plan) -> Option<String> {

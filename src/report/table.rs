@@ -6,6 +6,22 @@ use crate::text;
 
 const MAX_RULE: usize = 120;
 
+/// A table that more than one format shows.
+pub struct Grid {
+    pub header: &'static [&'static str],
+    pub rows: Vec<Vec<String>>,
+}
+
+impl Grid {
+    pub fn new(header: &'static [&'static str], rows: impl IntoIterator<Item = Vec<String>>) -> Self {
+        Self { header, rows: rows.into_iter().collect() }
+    }
+
+    pub fn text(self) -> String {
+        render(self.header, self.rows)
+    }
+}
+
 /// Lays out `rows` under `header`. A heading that starts with `>` aligns its column to the right.
 pub fn render(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
     let mut table = Table::new();

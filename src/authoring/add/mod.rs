@@ -1,10 +1,10 @@
 //! Adds entries to an RCP file: validates them, works out their effect, and only then writes.
 
 mod draft;
-mod fragment;
+pub mod fragment;
 mod lock;
 mod saved;
-mod splice;
+pub mod splice;
 
 use std::path::PathBuf;
 

@@ -24,6 +24,7 @@ pub fn lay_out(logs: &[PathBuf], target: &Path) -> Result<()> {
             bail!("{} already holds {name}; give a folder without a result in it", target.display());
         }
     }
+    let _uninterrupted = crate::interrupts::defer();
     let staged = tempfile::Builder::new().prefix(".rcp-check-").tempdir_in(target).with_context(cannot_write)?;
     for (index, log) in logs.iter().enumerate() {
         copy_run(log, staged.path(), &format!("result_{index}"))

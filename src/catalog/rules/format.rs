@@ -33,10 +33,10 @@ impl Division {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct RuleFile {
+pub struct RuleFile {
     #[serde(default, rename = "version")]
     _version: Version1,
-    pub rules: Vec<Block>,
+    pub(super) rules: Vec<Block>,
 }
 
 #[derive(Debug, Default, Deserialize)]

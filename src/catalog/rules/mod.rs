@@ -22,6 +22,7 @@ use super::{Catalog, Round, Suite};
 const COMMON: &str = "common";
 
 /// The rule files of one suite.
+#[derive(Default)]
 pub struct RuleBook {
     files: BTreeMap<String, Vec<Block>>,
     keys: FxHashSet<String>,
@@ -53,18 +54,13 @@ pub struct Ruleset<'a> {
 impl RuleBook {
     pub fn load(catalog: &Catalog, suite: Suite) -> Result<Self> {
         let folder = format!("rules/{suite}/");
-        let mut book = Self { files: BTreeMap::new(), keys: FxHashSet::default() };
+        let mut book = Self::default();
         for path in catalog.source.paths(&folder) {
             let (Some(name), Some(file)) = (path[folder.len()..].strip_suffix(".toml"), catalog.source.file(&path))
             else {
                 continue;
             };
-            let mut blocks = file.parse_toml::<RuleFile>()?.rules;
-            for block in &mut blocks {
-                block.spell_out_shorthands();
-                book.keys.extend(block.keys_read().map(str::to_owned));
-            }
-            book.files.insert(name.to_owned(), blocks);
+            book.add(name, file.parse_toml()?);
         }
         for round in catalog.rounds().filter(|round| round.id.suite == suite) {
             if let Some(name) = round.benchmarks.iter().find(|name| !book.files.contains_key(*name)) {
@@ -72,6 +68,14 @@ impl RuleBook {
             }
         }
         Ok(book)
+    }
+
+    pub fn add(&mut self, benchmark: &str, mut file: RuleFile) {
+        for block in &mut file.rules {
+            block.spell_out_shorthands();
+            self.keys.extend(block.keys_read().map(str::to_owned));
+        }
+        self.files.insert(benchmark.to_owned(), file.rules);
     }
 
     /// Whether any rule reads the records of `key`.

@@ -5,16 +5,18 @@ use std::collections::BTreeSet;
 use crate::catalog::Match;
 use crate::checks::{Check, CheckStatus, Report, ResultReport, RunReport};
 use crate::finding::{Finding, Severity};
+use crate::report::table::Grid;
 use crate::text::{self, number};
 
 /// A heading that starts with `>` is of a column of numbers.
 pub const HEADER: [&str; 11] =
     ["Verdict", "Result", ">Batch", "RCP", ">Mean", ">Minimum", "Unit", ">Margin", ">Factor", ">Minutes", "Remarks"];
 
-pub const RUN_HEADER: [&str; 5] = ["Run", "Status", ">Converged at", ">Minutes", "Compliant"];
+pub fn runs(result: &ResultReport) -> Grid {
+    Grid::new(&["Run", "Status", ">Converged at", ">Minutes", "Compliant"], result.runs.iter().map(run_row))
+}
 
-/// The cells under [`RUN_HEADER`].
-pub fn run_row(run: &RunReport) -> Vec<String> {
+fn run_row(run: &RunReport) -> Vec<String> {
     let compliant = if run.compliant { "yes" } else { "no" };
     let minutes = run.minutes.map(|minutes| format!("{minutes:.3}"));
     dashes_for_gaps([

@@ -50,7 +50,7 @@ fn style(verdict: &str) -> Style {
 
 /// A result's runs and the reference points that they are held against.
 fn working(result: &ResultReport) -> String {
-    let runs = table::render(&summary::RUN_HEADER, result.runs.iter().map(summary::run_row));
+    let runs = summary::runs(result).text();
     let mut out = format!("{}\n{runs}\n", printable(&result.path));
     if let Some(reference) = result.reference.as_ref().filter(|_| result.rcp.matched.is_some()) {
         let points = reference.curve(result.rcp.method).points.into_iter().map(|point| {

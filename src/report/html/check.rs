@@ -59,7 +59,7 @@ fn section(report: &Report, index: usize, result: &ResultReport) -> String {
         breakable(&result.path),
         finding_list(report.findings_of(Some(index)).iter().map(|reported| &reported.finding)),
         plots(charts.flatten()),
-        table(&summary::RUN_HEADER, result.runs.iter().map(summary::run_row)),
+        table(summary::runs(result)),
     )
 }
 

@@ -1,13 +1,18 @@
 //! Self-contained HTML pages: no network use, and plots as inline SVG.
 
 mod check;
+mod inspection;
+mod plan;
 
 use super::chart::Chart;
 use super::findings;
+use super::table::Grid;
 use crate::finding::Finding;
 use crate::text::markup_escaped as escape;
 
 pub use check::render as check;
+pub use inspection::render as inspection;
+pub use plan::render as plan;
 
 /// A page whose `body` is already HTML.
 fn page(title: &str, body: &str) -> String {
@@ -37,8 +42,22 @@ fn facts<'a>(facts: impl IntoIterator<Item = (&'a str, String)>) -> String {
     format!("<dl>\n{rows}</dl>\n")
 }
 
-/// A sortable table of text. A heading that starts with `>` is of a column of numbers.
-fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
+/// Parts of a whole as bars, each with its name, share and amount.
+fn shares<'a>(parts: impl IntoIterator<Item = (&'a str, f64, String)>) -> String {
+    let row = |(name, share, amount): (&str, f64, String)| {
+        let percent = format!("{:.1}%", share.clamp(0.0, 1.0) * 100.0);
+        let bar = format!("<svg aria-hidden=\"true\"><rect width=\"{percent}\" height=\"100%\"/></svg>");
+        format!(
+            "<tr><td>{}</td><td class=\"number\">{}</td><td class=\"number\">{percent}</td><td>{bar}</td></tr>\n",
+            escape(name),
+            escape(&amount)
+        )
+    };
+    format!("<table class=\"shares\">\n{}</table>\n", parts.into_iter().map(row).collect::<String>())
+}
+
+/// A sortable table of text.
+fn table(Grid { header, rows }: Grid) -> String {
     table_of_html(header, rows.into_iter().map(|row| row.iter().map(|cell| escape(cell)).collect()))
 }
 

@@ -1,0 +1,100 @@
+//! Each parser that we wrote, with the code that uses what it yields. A refusal is fine; a panic is a find.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use anyhow::Result;
+use logging_parsers::mllog::Reader;
+
+use crate::authoring::add::fragment::Fragment;
+use crate::authoring::add::splice::splice;
+use crate::authoring::lint::Linter;
+use crate::authoring::subject::Subject;
+use crate::catalog::rules::{Division, RuleBook};
+use crate::catalog::{Catalog, Method, Suite, rcp_file};
+use crate::checks::compliance::{Stage, check_compliance, check_integrity};
+use crate::inspect::Inspector;
+use crate::report::rules::RuleListing;
+use crate::sim::config::{Context, Files, Merged};
+use crate::sim::measurements::Sheet;
+use crate::submission::{BENCHMARK_KEY, Log, Run, evaluations};
+use crate::{checks, files, report};
+
+static CATALOG: LazyLock<Catalog> = LazyLock::new(|| Catalog::load(None).expect("the built-in data loads"));
+static BOOK: LazyLock<RuleBook> =
+    LazyLock::new(|| RuleBook::load(&CATALOG, Suite::Training).expect("the built-in rules load"));
+
+fn read_log(bytes: &[u8], capacity: usize) -> Result<Log> {
+    let mut reader = Reader::with_capacity(capacity, logging_parsers::decode(bytes)?);
+    let mut log = Log::new(Path::new("log"));
+    while let Some(event) = reader.next_event()? {
+        log.push(&event, &|key| BOOK.reads(key));
+    }
+    Ok(log)
+}
+
+/// An mllog file, through every check of one log. The buffer's size must make no difference.
+pub fn mllog(bytes: &[u8]) -> Result<()> {
+    let (log, piecemeal) = (read_log(bytes, 1 << 16)?, read_log(bytes, 1 + bytes.len() % 97)?);
+    assert_eq!(
+        (log.fingerprint, &log.corrupt, log.oddly_framed_line),
+        (piecemeal.fingerprint, &piecemeal.corrupt, piecemeal.oddly_framed_line)
+    );
+    let name = Run::text_of(&log, BENCHMARK_KEY).unwrap_or_else(|| "gpt3".to_owned());
+    let round = CATALOG.round_for(&name, None)?;
+    let benchmark = CATALOG.benchmark(round, &name)?;
+    let mut findings = check_integrity(&log);
+    findings.extend(check_compliance(&log, &BOOK, round, &name, Stage::Finished));
+    findings.extend(checks::official::check_rcp_reading(&log, &Run::of(&log, Some(&benchmark), false), &benchmark));
+    report::findings::render(&findings);
+    evaluations(&log, &benchmark);
+    Ok(())
+}
+
+/// Any log, through the console parsers and all of `inspect`.
+pub fn console(bytes: &[u8]) -> Result<()> {
+    let inspector = Inspector::new(&CATALOG, Default::default())?;
+    let reading = inspector.read_from(bytes, Path::new("log"))?;
+    let inspection = inspector.inspect(&reading, reading.stage())?;
+    report::inspection::render(&inspection, &inspection.findings);
+    report::html::inspection(&inspection);
+    Ok(())
+}
+
+/// A training config, as each of shell, YAML and JSON. No file is opened.
+pub fn config(bytes: &[u8]) -> Result<()> {
+    let (text, mut context) = (files::decode_text(bytes)?, Context::new(&CATALOG, None, Files::NONE)?);
+    for config in
+        ["config.sh", "config.yaml", "config.json"].into_iter().flat_map(|name| context.read_text(&text, name))
+    {
+        Merged::new([&config], Default::default());
+    }
+    Ok(())
+}
+
+/// An RCP file or a pasted part of one, through the lint, the statistics and a rewrite.
+pub fn rcps(bytes: &[u8]) -> Result<()> {
+    let source = Fragment::new(String::new(), &files::decode_text(bytes)?).source;
+    let subject = Subject::named(&CATALOG, "gpt3", None)?;
+    let members = rcp_file::file_members(&source).map_err(|bad| bad.in_file(""))?;
+    Linter::new(&CATALOG, &BOOK, &subject).lint(&source, &members, None, false);
+    let entries = rcp_file::parse_entries(&source, &subject.benchmark).map_err(|bad| bad.in_file(""))?;
+    subject.curve(&entries, Method::Rules).limit(3000);
+    if let Some(entry) = entries.first() {
+        let rewritten = splice(&source, entry, Some(&entry.name)).map_err(|bad| bad.in_file(""))?;
+        assert_eq!(rcp_file::file_members(&rewritten).ok().map(|members| members.len()), Some(members.len()));
+    }
+    Ok(())
+}
+
+/// A rule file with its formulas, and a CSV file of measurements.
+pub fn data(bytes: &[u8]) -> Result<()> {
+    let text = files::decode_text(bytes)?;
+    let _ = Sheet::parse(&text, "runs.csv");
+    let mut book = RuleBook::default();
+    book.add("gpt3", files::parse_toml(&text, "gpt3.toml")?);
+    let round = CATALOG.round_for("gpt3", None)?;
+    let ruleset = book.resolve(round, "gpt3", Division::Closed);
+    RuleListing::new(&ruleset, round.id, &CATALOG.benchmark(round, "gpt3")?, Division::Closed, Some(8)).render();
+    Ok(())
+}
