@@ -79,7 +79,7 @@ pub fn run(args: &Args, catalog: &Catalog) -> Result<Status> {
         (inspection, untold)
     };
     let text = || report::inspection::render(&inspection, &untold);
-args.format.print(&inspection, text, || report::html::inspection(&inspection))?;
+    args.format.print(&inspection, text, || report::html::inspection(&inspection))?;
     Ok(Status::of(inspection.passed))
 }
 

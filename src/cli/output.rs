@@ -36,12 +36,17 @@ pub enum PageFormat {
 }
 
 impl PageFormat {
-    pub fn print(self, result: &impl Serialize, text: impl FnOnce() -> String, page: impl FnOnce() -> String) -> Result<()> {
-    print(&match self {
-        Self::Text => text(),
-        Self::Json => report::json::render(result)?,
-        Self::Html => page(),
-    })
+    pub fn print(
+        self,
+        result: &impl Serialize,
+        text: impl FnOnce() -> String,
+        page: impl FnOnce() -> String,
+    ) -> Result<()> {
+        print(&match self {
+            Self::Text => text(),
+            Self::Json => report::json::render(result)?,
+            Self::Html => page(),
+        })
     }
 }
 

@@ -49,6 +49,6 @@ pub fn run(args: &Args, catalog: &Catalog) -> Result<Status> {
     let mut plans = simulator.plan(sourced.request(), &options)?;
     plans.findings.extend_from_slice(sourced.findings());
     let text = || sourced.account.render() + &report::plan::render(&plans);
-args.format.print(&sourced.account.beside(&plans), text, || report::html::plan(&plans))?;
+    args.format.print(&sourced.account.beside(&plans), text, || report::html::plan(&plans))?;
     Ok(Status::of(plans.succeeded()))
 }

@@ -2,6 +2,7 @@
 
 mod parse;
 mod reader;
+mod usual;
 
 use std::borrow::Cow;
 use std::fmt;

@@ -21,38 +21,10 @@ pub(super) type Span = std::ops::Range<usize>;
 
 /// Parses the record at the start of `text`; whatever follows it is left alone.
 pub(super) fn fields(text: &[u8]) -> Result<Fields, Cause> {
-    as_the_logger_writes(text).map_or_else(|| in_any_form(text), Ok)
+    super::usual::fields(text).map_or_else(|| in_any_form(text), Ok)
 }
 
-/// Nearly all records have the reference logger's order and spacing, so their fixed parts need only
-/// be compared. Whatever this accepts, [`in_any_form`] reads the same.
-fn as_the_logger_writes(text: &[u8]) -> Option<Fields> {
-    let position = |rest: &[u8]| text.len() - rest.len();
-    let rest = text.strip_prefix(br#"{"namespace": "", "time_ms": "#)?;
-    // Fifteen digits are exact in a float.
-    let (digits, rest) = rest.split_at(rest.iter().take(15).take_while(|byte| byte.is_ascii_digit()).count());
-    digits.first().filter(|first| **first != b'0')?;
-    let time_ms = digits.iter().fold(0, |time, digit| time * 10 + u64::from(digit - b'0')) as f64;
-    let rest = rest.strip_prefix(br#", "event_type": ""#)?;
-    let rest = rest
-        .strip_prefix(b"POINT_IN_TIME")
-        .or_else(|| rest.strip_prefix(b"INTERVAL_START"))
-        .or_else(|| rest.strip_prefix(b"INTERVAL_END"))?;
-    let rest = rest.strip_prefix(br#"", "key": ""#)?;
-    let key_length = rest.iter().take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_').count();
-    let key = position(rest) - 1..position(rest) + key_length + 1;
-    let value_at = |rest: &[u8]| {
-        let mut json = Jiter::new(rest).with_allow_inf_nan();
-        let length = RawValue::next(&mut json).ok()?.as_bytes().len();
-        let end = position(rest) + json.current_index();
-        Some(end - length..end)
-    };
-    let value = value_at(rest[key_length..].strip_prefix(br#"", "value": "#)?)?;
-    let metadata = value_at(text[value.end..].strip_prefix(br#", "metadata": "#)?)?;
-    (text.get(metadata.end) == Some(&b'}')).then(|| Fields { time_ms, key, value, length: metadata.end + 1, metadata })
-}
-
-fn in_any_form(text: &[u8]) -> Result<Fields, Cause> {
+pub(super) fn in_any_form(text: &[u8]) -> Result<Fields, Cause> {
     const NAMES: [&[u8]; 4] = [b"time_ms", b"key", b"value", b"metadata"];
     let slot_of = |name: &[u8]| NAMES.iter().position(|known| *known == name);
     let mut spans: [Option<Span>; 4] = Default::default();
@@ -97,22 +69,5 @@ fn cause(error: JiterError) -> Cause {
         ) => Cause::Cut,
         JiterErrorType::JsonError(RecursionLimitExceeded) => Cause::TooDeep,
         _ => Cause::Syntax { offset: error.index },
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_short_cut_agrees_with_the_full_parser_on_every_one_byte_change() {
-        let record = br#"{"namespace": "", "time_ms": 1700000000123, "event_type": "INTERVAL_END", "key": "a_1", "value": [1.5, NaN], "metadata": {"a": "b"}}"#;
-        assert!(as_the_logger_writes(record).is_some());
-        for (index, byte) in (0..record.len()).flat_map(|index| (0..=u8::MAX).map(move |byte| (index, byte))) {
-            for rest in [index, index + 1] {
-                let changed = [&record[..index], &[byte], &record[rest..]].concat();
-                assert_eq!(fields(&changed), in_any_form(&changed));
-            }
-        }
     }
 }
