@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::{findings, table};
 use crate::catalog::Match;
@@ -12,6 +12,9 @@ use crate::sim::layout::Layout;
 use crate::sim::memory::StageMemory;
 use crate::sim::terms::Recompute;
 use crate::text::{count, number, printable};
+
+/// The output is held in memory, and one line for each rank could otherwise fill it.
+const MAX_RANKS: u64 = 1 << 20;
 
 /// Three significant digits, or a whole number: an estimate has no more.
 pub fn figure(value: f64) -> String {
@@ -153,9 +156,12 @@ pub fn stages(stages: &[StageMemory]) -> table::Grid {
 /// Peak memory of every rank in LM-SimBench's form, whose "mb" are MiB.
 pub fn by_rank<'a>(estimates: impl IntoIterator<Item = &'a Estimate>) -> Result<String> {
     let mut out = "optimization_config,rank_id,peak_memory_mb\n".to_owned();
+    let mut ranks = 0;
     for estimate in estimates {
-        let Assumptions { dp, layout, .. } =
+        let Assumptions { dp, layout, count: accelerators, .. } =
             estimate.setup.as_ref().context("memory by rank needs a model and an accelerator")?;
+        ranks += u64::from(*accelerators);
+        ensure!(ranks <= MAX_RANKS, "memory by rank is limited to {MAX_RANKS} lines; JSON has it by stage");
         let recompute = if layout.recompute == Recompute::None { "noRC" } else { "RC" };
         let config = format!("dp{dp}-tp{}-pp{}-cp{}-{recompute}", layout.tp, layout.pp, layout.cp);
         for stage in &estimate.stages {
