@@ -25,7 +25,7 @@ const WIDEST_SHORTFALL: f64 = 1.0 / 3.0;
 const NEIGHBOUR_FACTOR: f64 = 2.5;
 /// No published entry converges in under two thirds of what most at smaller batch sizes need.
 const GREATEST_GAIN: f64 = 1.75;
-/// Twice the largest published file. It keeps a far larger one quick.
+/// Over twice the largest published file. It keeps a far larger one quick.
 const MOST_WITNESSES: usize = 30;
 
 /// The values of an entry that are far from its median.

@@ -11,7 +11,7 @@ use serde_json::{Map, Value};
 use super::Benchmark;
 use crate::text;
 
-/// Keeps pairwise checks of entries quick. The largest published file has 15.
+/// Keeps pairwise checks of entries quick. The largest published file has 13.
 pub const MAX_ENTRIES: usize = 200;
 /// Far above the 2N values that the rules ask for.
 pub const MAX_VALUES_PER_RUN: usize = 50;

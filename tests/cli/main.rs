@@ -11,6 +11,7 @@ mod follow;
 mod formats;
 mod gate;
 mod inspect;
+mod manual;
 mod package;
 mod plan;
 mod rcp_add;
