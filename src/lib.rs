@@ -2,7 +2,6 @@
 //! time to train.
 //!
 //! The interface is the command line and its JSON output; [`run`] offers it to Rust programs.
-#![allow(dead_code, unused_imports)]
 
 mod authoring;
 mod catalog;

@@ -1,5 +1,4 @@
 //! End-to-end tests of the `rcp-check` binary.
-#![allow(dead_code)]
 
 mod calibrate;
 mod cases;

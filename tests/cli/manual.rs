@@ -8,7 +8,9 @@ use crate::support::{ROOT, run, run_in};
 
 fn pages() -> Vec<(PathBuf, String)> {
     let docs = fs::read_dir(Path::new(ROOT).join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let pages = docs.filter(|path| path.extension().is_some_and(|ending| ending == "md")).chain([Path::new(ROOT).join("README.md")]);
+    let pages = docs
+        .filter(|path| path.extension().is_some_and(|ending| ending == "md"))
+        .chain([Path::new(ROOT).join("README.md")]);
     pages.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
 }
 
@@ -52,12 +54,24 @@ fn the_sample_settings_and_rules_load() {
 
 #[test]
 fn links_lead_to_a_file_and_a_heading() {
-    let anchor = |heading: &str| heading.trim_start_matches(['#', ' ']).to_lowercase().replace(' ', "-").replace(['`', '?', ',', ':', '\''], "");
+    let anchor = |heading: &str| {
+        heading.trim_start_matches(['#', ' ']).to_lowercase().replace(' ', "-").replace(['`', '?', ',', ':', '\''], "")
+    };
     for (path, page) in pages() {
-        for link in page.split("](").skip(1).map(|rest| rest.split(')').next().unwrap()).filter(|link| !link.starts_with("http")) {
+        for link in page
+            .split("](")
+            .skip(1)
+            .map(|rest| rest.split(')').next().unwrap())
+            .filter(|link| !link.starts_with("http"))
+        {
             let (file, heading) = link.split_once('#').unwrap_or((link, ""));
             let target = if file.is_empty() { path.clone() } else { path.with_file_name(file) };
-            let has_heading = || fs::read_to_string(&target).unwrap().lines().any(|line| line.starts_with('#') && anchor(line) == heading);
+            let has_heading = || {
+                fs::read_to_string(&target)
+                    .unwrap()
+                    .lines()
+                    .any(|line| line.starts_with('#') && anchor(line) == heading)
+            };
             assert!(target.exists() && (heading.is_empty() || has_heading()), "{}: {link}", path.display());
         }
     }
@@ -66,5 +80,8 @@ fn links_lead_to_a_file_and_a_heading() {
 #[test]
 fn the_page_of_codes_is_current() {
     let page = fs::read_to_string(Path::new(ROOT).join("docs/codes.md")).unwrap();
-    assert!(page == run("explain --format markdown").stdout, "run `cargo run -- explain --format markdown > docs/codes.md`");
+    assert!(
+        page == run("explain --format markdown").stdout,
+        "run `cargo run -- explain --format markdown > docs/codes.md`"
+    );
 }
