@@ -90,7 +90,7 @@ impl<'a> Subject<'a> {
             Self::of_file(catalog, path, &source, ruleset, fallback).map_err(|error| error.context(name.clone()))?;
         let entries =
             rcp_file::parse_entries(&source, &subject.benchmark).map_err(|malformed| malformed.in_file(&name))?;
-        Ok((subject, RcpFile { name, built_in: false, entries }))
+        Ok((subject, RcpFile { name, entries }))
     }
 
     /// `entries` ascend by batch size.

@@ -173,7 +173,7 @@ impl Catalog {
                 }
             }
         }
-        Ok(RcpFile { name: file.name.clone(), built_in: file.built_in, entries })
+        Ok(RcpFile { name: file.name.clone(), entries })
     }
 
     /// The built-in entries of a round, to hold a user's against.

@@ -40,7 +40,7 @@ pub struct Entry {
 pub struct RcpFile {
     /// How messages name the file.
     pub name: String,
-    pub built_in: bool,
+
     /// By ascending batch size.
     pub entries: Vec<Entry>,
 }

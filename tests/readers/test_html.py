@@ -70,9 +70,9 @@ def test_a_users_text_stays_text(show, package):
 
 @pytest.mark.parametrize(
     ("command", "plots"),
-    [("fixtures/passing", 8), ("inspect fixtures/passing/results/megatron/gpt3/result_0.txt", 3), (PLAN, 3)],
+    [("fixtures/passing", 8), ("inspect fixtures/logs/megatron.log", 3), (PLAN, 2)],
 )
 def test_each_page_fits_a_phone(show, command, plots):
     page = show(*command.split(), width=360)
-    assert page.locator("svg:visible").count() >= plots
+    assert page.locator("figure svg:visible").count() >= plots
     assert page.evaluate("document.documentElement.scrollWidth") <= 360

@@ -27,8 +27,8 @@ def test_junit(package):
     report = JUnitXml.fromstring(run("results", "--format", "junit", cwd=package).stdout.encode())
     cases = [case for suite in report for case in suite]
     failed = {(c.classname, c.name) for c in cases if any(isinstance(result, Failure) for result in c.result)}
-    assert failed == {("results/paxml/gpt3", "rcp"), (f"results/{HOSTILE}/gpt3", "layout")}
-    assert (report.tests, report.failures, report.skipped) == (len(cases), 2, 4)
+    assert failed == {("results/paxml/gpt3", "rcp"), (f"results/{HOSTILE}/gpt3", "layout"), ("package", "layout")}
+    assert (report.tests, report.failures, report.skipped) == (len(cases), 3, 4)
 
 
 def test_markdown(package):

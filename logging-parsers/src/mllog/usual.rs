@@ -47,29 +47,49 @@ fn after_scalar(text: &[u8]) -> Option<&[u8]> {
     }
 }
 
+/// A word with `byte` in each of its eight places.
+fn each(byte: u8) -> u64 {
+    u64::from_ne_bytes([byte; 8])
+}
+
+/// Sets the top bit of the first byte that is below `limit`, and of none before it. See "Determine if
+/// a word has a byte less than n" in Sean Anderson's Bit Twiddling Hacks.
+fn below(word: u64, limit: u8) -> u64 {
+    word.wrapping_sub(each(limit)) & !word & each(0x80)
+}
+
+/// The position of the first byte that `stops` marks, looking at eight at a time.
+fn first_stop(text: &[u8], stops: impl Fn(u64) -> u64) -> usize {
+    let (words, tail) = text.as_chunks::<8>();
+    for (index, word) in words.iter().enumerate() {
+        let marks = stops(u64::from_le_bytes(*word));
+        if marks != 0 {
+            return index * 8 + marks.trailing_zeros() as usize / 8;
+        }
+    }
+    // The zeros that pad the last word are a stop for strings and digits alike.
+    let last = tail.iter().rev().fold(0, |word, byte| word << 8 | u64::from(*byte));
+    words.len() * 8 + stops(last).trailing_zeros() as usize / 8
+}
+
 /// A string without escapes.
 fn after_string(text: &[u8]) -> Option<&[u8]> {
-    let mut rest = text.strip_prefix(b"\"")?;
-    // Eight bytes at a time; see "Determine if a word has a byte less than n" in Bit Twiddling Hacks.
-    let each = |byte: u8| u64::from_ne_bytes([byte; 8]);
-    let below = |word: u64, limit: u8| word.wrapping_sub(each(limit)) & !word & each(0x80);
-    while let Some((word, more)) = rest.split_first_chunk() {
-        let word = u64::from_le_bytes(*word);
-        let stops = below(word ^ each(b'"'), 1) | below(word ^ each(b'\\'), 1) | below(word, b' ');
-        if stops != 0 {
-            return rest[stops.trailing_zeros() as usize / 8..].strip_prefix(b"\"");
-        }
-        rest = more;
-    }
-    rest[rest.iter().position(|byte| matches!(byte, b'"' | b'\\' | ..b' '))?..].strip_prefix(b"\"")
+    let rest = text.strip_prefix(b"\"")?;
+    let length =
+        first_stop(rest, |word| below(word ^ each(b'"'), 1) | below(word ^ each(b'\\'), 1) | below(word, b' '));
+    rest.get(length..)?.strip_prefix(b"\"")
+}
+
+fn after_digits(text: &[u8]) -> Option<&[u8]> {
+    let count = first_stop(text, |word| {
+        let values = word ^ each(b'0');
+        (values | values.wrapping_add(each(0x80 - 10))) & each(0x80)
+    });
+    // The full parser has a limit on a number's length.
+    text.get(count..).filter(|_| (1..40).contains(&count))
 }
 
 fn after_number(text: &[u8]) -> Option<&[u8]> {
-    fn after_digits(text: &[u8]) -> Option<&[u8]> {
-        // The full parser has a limit on a number's length.
-        let count = text.iter().take(40).position(|byte| !byte.is_ascii_digit())?;
-        (count > 0).then(|| &text[count..])
-    }
     let unsigned = text.strip_prefix(b"-").unwrap_or(text);
     let mut rest = unsigned.strip_prefix(b"0").or_else(|| after_digits(unsigned))?;
     if let [b'.', fraction @ ..] = rest {

@@ -1,13 +1,14 @@
 //! The page of `check`: a table of results, then each result with its plots and findings.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use super::{badge, escape, facts, finding_list, page, plots, table, table_of_html};
 use crate::checks::{Reference, Report, ResultReport, RunReport};
 use crate::report::chart::{Axis, Chart, Colour, Marker, Point, Series, Shape};
 use crate::report::check::summary;
 use crate::report::curve_plot::{self, Highlight};
-use crate::text::number;
+use crate::text::{self, number};
 
 /// With no more results than this, each one's section starts open.
 const FEW_RESULTS: usize = 4;
@@ -22,10 +23,15 @@ pub fn render(report: &Report) -> String {
     let (word, counts) = summary::conclusion(report);
     let mut body =
         format!("<h1>rcp-check {}</h1>\n<p>{}</p>\n{}", badge(word), escape(&counts), facts(summary::context(report)));
+    let root = shared_root(report);
+    let name = |index: usize| {
+        let path = Path::new(&report.results[index].path);
+        breakable(&text::path(path.strip_prefix(root).unwrap_or(path)))
+    };
     let row = |index: usize| {
         let cell = |(column, text): (usize, String)| match column {
             0 => badge(&text),
-            1 => format!("<a href=\"#result-{index}\">{}</a>", breakable(&text)),
+            1 => format!("<a href=\"#result-{index}\">{}</a>", name(index)),
             _ => escape(&text),
         };
         summary::row(report, index).into_iter().enumerate().map(cell).collect()
@@ -39,15 +45,24 @@ pub fn render(report: &Report) -> String {
         body += &format!("<h2>Outside the results</h2>\n{of_no_result}");
     }
     body += "<h2>Results</h2>\n";
-    body.extend(report.results.iter().enumerate().map(|(index, result)| section(report, index, result)));
+    body.extend(report.results.iter().enumerate().map(|(index, result)| section(report, index, result, &name(index))));
     page(&format!("rcp-check: {word}"), &body)
+}
+
+/// The part of absolute paths that every row would repeat; system and benchmark always stay.
+fn shared_root(report: &Report) -> &Path {
+    let mut above_systems = report.results.iter().map(|result| Path::new(&result.path).ancestors().nth(2));
+    let first = above_systems.next().flatten().filter(|first| first.is_absolute());
+    let is_shared =
+        |root: &&Path| above_systems.clone().all(|other| other.is_some_and(|other| other.starts_with(root)));
+    first.and_then(|first| first.ancestors().find(is_shared)).unwrap_or(Path::new(""))
 }
 
 fn breakable(path: &str) -> String {
     escape(path).replace('/', "/<wbr>")
 }
 
-fn section(report: &Report, index: usize, result: &ResultReport) -> String {
+fn section(report: &Report, index: usize, result: &ResultReport, name: &str) -> String {
     let open = if report.results.len() <= FEW_RESULTS { " open" } else { "" };
     let charts = result
         .reference
@@ -56,7 +71,7 @@ fn section(report: &Report, index: usize, result: &ResultReport) -> String {
     format!(
         "<details id=\"result-{index}\"{open}>\n<summary>{} {}</summary>\n{}{}{}</details>\n",
         badge(summary::verdict(result)),
-        breakable(&result.path),
+        name,
         finding_list(report.findings_of(Some(index)).iter().map(|reported| &reported.finding)),
         plots(charts.flatten()),
         table(summary::runs(result)),
