@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| _ = rcp_check::internals::fuzz::mllog(bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| drop(rcp_check::internals::fuzz::mllog(bytes)));

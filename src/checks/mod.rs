@@ -1,5 +1,6 @@
 //! The checks. They return findings and print nothing.
 
+mod allowance;
 pub mod compliance;
 mod duplicates;
 mod gate;
@@ -19,6 +20,7 @@ pub mod scaling;
 pub mod score;
 mod seeds;
 mod system;
+mod tally;
 mod timing;
 
 pub use gate::{UNREADABLE, check, check_found};
@@ -37,6 +39,7 @@ pub fn is_stray_run(finding: &Finding) -> bool {
 }
 
 pub const CODE_GROUPS: &[&[&Code]] = &[
+    allowance::CODES,
     duplicates::CODES,
     gate::CODES,
     hygiene::CODES,

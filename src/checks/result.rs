@@ -10,17 +10,17 @@ use super::duplicates::Identity;
 use super::gate::{self, Gate};
 use super::params::{Switch, check_params};
 use super::power::RunPower;
-use super::rcp::{self, RcpOutcome, RcpStatus, Submission};
-use super::runs::{self, CheckedRun};
+use super::rcp::RcpOutcome;
+use super::runs::CheckedRun;
 use super::score::Score;
 use super::system::System;
+use super::tally::Tally;
 use super::{
-    Check, CheckStatus, Options, Reference, ResultReport, RunReport, hygiene, layout, official, power, scaling, seeds,
-    system,
+    Check, CheckStatus, Options, Reference, ResultReport, RunReport, hygiene, layout, official, power, scaling, system,
 };
 use crate::catalog::rules::Division;
-use crate::catalog::{Method, Round, Suite};
-use crate::finding::{Finding, Severity};
+use crate::catalog::{Round, Suite};
+use crate::finding::Finding;
 use crate::stats::most_common;
 use crate::submission::params::{self, Params};
 use crate::submission::{ResultFolder, RoundChoice, Run, Scaling};
@@ -38,40 +38,14 @@ pub(super) struct Subject<'a> {
     pub reference: Option<Arc<Reference>>,
     pub system: System,
     pub division: Division,
-    params: Params,
-    options: &'a Options,
+    pub params: Params,
+    pub options: &'a Options,
 }
 
 pub(super) struct Checked {
     pub report: ResultReport,
     pub findings: Vec<(Check, Finding)>,
     pub identities: Vec<Identity>,
-}
-
-/// The findings so far, and the checks that applied.
-struct Tally<'a> {
-    options: &'a Options,
-    findings: Vec<(Check, Finding)>,
-    applied: Vec<Check>,
-    bypassed: bool,
-}
-
-impl Tally<'_> {
-    fn apply(&mut self, check: Check, findings: impl IntoIterator<Item = Finding>) {
-        self.applied.extend(self.options.runs(check).then_some(check));
-        self.add(check, findings);
-    }
-
-    fn add(&mut self, check: Check, findings: impl IntoIterator<Item = Finding>) {
-        if self.options.runs(check) {
-            self.add_always(check, findings);
-        }
-    }
-
-    /// For what concerns every check, such as an unreadable log: `--only` does not hide it.
-    fn add_always(&mut self, check: Check, findings: impl IntoIterator<Item = Finding>) {
-        self.findings.extend(findings.into_iter().map(|finding| (check, finding)));
-    }
 }
 
 impl Gate<'_> {
@@ -123,7 +97,7 @@ impl Subject<'_> {
         self.runs.len() < needed || (self.runs.len() > needed && !self.is_weak())
     }
 
-    fn batch_size(&self) -> Option<u64> {
+    pub fn batch_size(&self) -> Option<u64> {
         most_common(self.runs().filter_map(|run| run.batch_size))
     }
 
@@ -160,41 +134,6 @@ impl Subject<'_> {
             }
         }
         self.into_report(ruleset_reason, rcp, score, tally)
-    }
-
-    /// How many runs may fail. Weak scaling counts only those that do not, and needs N of them.
-    fn allowance(&self) -> usize {
-        let Some(benchmark) = self.reference.as_ref().map(|reference| &reference.benchmark) else { return 0 };
-        let spare = if self.is_weak() { self.runs.len().saturating_sub(benchmark.runs) } else { usize::MAX };
-        rcp::dropped_of(self.runs.len(), benchmark).min(spare)
-    }
-
-    /// Compliance and power share one allowance.
-    fn check_runs(&self, power: &[RunPower], tally: &mut Tally) {
-        let options = self.options;
-        let power_faults = |index: usize| power.get(index).map_or(&[][..], |run| &run.faults);
-        let fails = |(index, checked): &(usize, &CheckedRun)| {
-            (options.runs(Check::Compliance) && checked.valid_minutes().is_none()) || !power_faults(*index).is_empty()
-        };
-        let failed: Vec<String> =
-            self.runs.iter().enumerate().filter(fails).map(|(_, checked)| checked.run.file_name()).collect();
-        let allowance = self.allowance();
-        let severity = if failed.len() <= allowance { Severity::Warning } else { Severity::Error };
-        // A damaged log is worth a warning even where compliance was not asked for.
-        let log_severity = if options.runs(Check::Compliance) { severity } else { Severity::Warning };
-        for (index, checked) in self.runs.iter().enumerate() {
-            tally.add_always(
-                Check::Compliance,
-                checked.faults.iter().map(|fault| fault.clone().with_severity(log_severity)),
-            );
-            tally.add_always(Check::Compliance, checked.file_findings.iter().cloned());
-            tally.apply(Check::Compliance, checked.findings.iter().cloned());
-            tally.add(Check::Power, power_faults(index).iter().map(|fault| fault.clone().with_severity(severity)));
-        }
-        tally.add_always(
-            Check::Compliance,
-            runs::allowance_note(&failed, allowance).filter(|_| !self.folder.is_single_log),
-        );
     }
 
     fn check_package(&self, tally: &mut Tally) {
@@ -256,87 +195,6 @@ impl Subject<'_> {
         let score = score.scaled(supplied, rcp.score_factor(self.round));
         tally.add_always(Check::Rcp, scaling::compare(&score, rcp, &self.folder.path));
         score
-    }
-
-    fn check_seeds(&self, tally: &mut Tally) {
-        let mut findings = seeds::check_seeds(self.runs());
-        if !self.round.rules_require_seeds && findings.iter().any(|finding| finding.code == seeds::MISSING) {
-            let note = format!(
-                "the official checker asks for seeds in every round, and the rules of {} do not",
-                self.round.id
-            );
-            let disagreement = rcp::METHODS_DISAGREE.finding(note);
-            match self.options.method {
-                Method::Official => findings.push(disagreement.with_severity(Severity::Note)),
-                Method::Rules => {
-                    findings.retain(|finding| finding.code != seeds::MISSING);
-                    findings.extend([
-                        disagreement,
-                        official::differs("the official checker fails this result for its missing seeds"),
-                    ]);
-                }
-            }
-        }
-        if let Some(switch) = Switch::find(params::SEED_BYPASS, self.options.seed_bypass, &self.params) {
-            findings.retain(|finding| finding.severity == Severity::Error);
-            tally.bypassed |= !findings.is_empty() && self.options.runs(Check::Seeds);
-            findings = findings.iter().flat_map(|failure| switch.bypass(seeds::BYPASSED, failure)).collect();
-        }
-        tally.apply(Check::Seeds, findings);
-    }
-
-    /// `None` if the test does not or cannot apply.
-    fn check_rcp(&self, raw_minutes: Option<f64>, tally: &mut Tally) -> Option<RcpOutcome> {
-        if self.reference.as_ref().is_some_and(|reference| reference.benchmark.without_rcps) {
-            return None;
-        }
-        let submission = self.submission(raw_minutes).map_err(|finding| tally.apply(Check::Rcp, [*finding])).ok()?;
-        let mut outcome = submission.test(submission.reference.entries(), self.options.method);
-        outcome.provisional = self.is_provisional();
-        let bypass = Switch::find(params::RCP_BYPASS, self.options.rcp_bypass, &self.params)
-            .filter(|_| outcome.status != RcpStatus::NotConverged);
-        match (submission.failure(&outcome), bypass) {
-            (Some(failure), Some(switch)) => {
-                outcome.bypassed = true;
-                tally.bypassed |= self.options.runs(Check::Rcp);
-                tally.apply(Check::Rcp, switch.bypass(rcp::BYPASSED, &failure));
-            }
-            (failure, _) => tally.apply(Check::Rcp, failure),
-        }
-        tally.add(Check::Rcp, submission.caveats(&outcome));
-        tally.add(Check::Rcp, self.runs.iter().flat_map(|checked| checked.rcp_findings.iter().cloned()));
-        if submission.reference.benchmark.alternative_progress_key.is_some() {
-            let switch = Switch::find(params::BERT_TRAIN_SAMPLES, self.options.bert_train_samples, &self.params);
-            tally.add(Check::Rcp, switch.and_then(|switch| switch.official_warning()));
-        }
-        Some(outcome)
-    }
-
-    fn submission(&self, raw_minutes: Option<f64>) -> Result<Submission<'_>, Box<Finding>> {
-        let untestable = |cause: String, help: &str| {
-            rcp::UNTESTABLE.finding(format!("the RCP test cannot run: {cause}")).with_help(help)
-        };
-        let reference =
-            self.reference.as_deref().filter(|reference| !reference.entries().is_empty()).ok_or_else(|| {
-                let cause = self.benchmark.as_ref().map_or("no log names a benchmark".to_owned(), |name| {
-                    format!("{} has no RCPs for `{name}`", self.round.id)
-                });
-                untestable(
-                    cause,
-                    "check the benchmark's name and the round; --ruleset sets the round, and --data adds RCPs",
-                )
-            })?;
-        let mixed =
-            layout::spread(self.runs(), |run| run.benchmark.clone()).map(|spread| format!("the benchmark is {spread}"));
-        if let Some(cause) = mixed.or_else(|| {
-            layout::spread(self.runs(), |run| run.batch_size).map(|spread| format!("the batch size is {spread}"))
-        }) {
-            return Err(untestable(cause, "replace the runs that do not belong").into());
-        }
-        let batch_size = self.batch_size().ok_or_else(|| {
-            untestable("no log has a global_batch_size".to_owned(), "log it as a positive whole number")
-        })?;
-        Ok(Submission { points: self.runs().map(Run::converged_at).collect(), batch_size, raw_minutes, reference })
     }
 
     fn into_report(self, ruleset_reason: &str, rcp: RcpOutcome, score: Score, mut tally: Tally) -> Checked {

@@ -17,10 +17,6 @@ codes! {
     RUN_FAILED: Error "run-failed", "A run did not stop with the status success.",
         "Such a run counts as the slowest, and up to k runs of a result may fail or break the rules. Replace it if there are more.";
 
-    RUN_DROPPED: Note "run-dropped", "A failed run is within the allowance of olympic scoring.",
-        "The training rules (Benchmark Results) let k runs fail: 4 for unet3d, otherwise 1. They count as the slowest and their errors are shown as warnings. One more would fail the result.";
-    TOO_MANY_FAILED: Note "too-many-failed-runs", "More runs fail than olympic scoring allows.",
-        "Runs that did not converge, break the rules or lack their power logs share one allowance of k. Mend or replace all but k of them; the errors beside this note say what is wrong with each.";
     OFF_GRID: Warning "off-evaluation-grid", "A run converges at a point where no evaluation is due.",
         "The training rules (Quality measure) fix how often a run evaluates. Evaluating more often finds the target sooner and shortens the score, and the official checker does not look. Check the run's evaluation interval, and the unit of the position that it logs.";
 }
@@ -153,19 +149,4 @@ fn thinned(evaluations: Vec<Evaluation>) -> Vec<Evaluation> {
     let mut kept: Vec<Evaluation> = evaluations.into_iter().rev().step_by(stride).collect();
     kept.reverse();
     kept
-}
-
-/// Says which runs fail and whether `allowance` covers them.
-pub(super) fn allowance_note(failed: &[String], allowance: usize) -> Option<Finding> {
-    let files = text::short_list(failed);
-    match failed.len() {
-        0 => None,
-        count if count <= allowance => {
-            Some(RUN_DROPPED.finding(format!("{} may fail, which covers {files}", text::count(allowance, "run"))))
-        }
-        count => Some(TOO_MANY_FAILED.finding(format!(
-            "{allowance} may fail, but the result has {} that did: {files}",
-            text::count(count, "run")
-        ))),
-    }
 }

@@ -2,9 +2,13 @@
 
 use std::collections::HashMap;
 
-use super::official;
-use crate::finding::{Finding, codes};
-use crate::submission::Run;
+use super::params::Switch;
+use super::result::Subject;
+use super::tally::Tally;
+use super::{Check, official, rcp};
+use crate::catalog::Method;
+use crate::finding::{Finding, Severity, codes};
+use crate::submission::{Run, params};
 
 codes! {
     MISSING: Error "seed-missing", "A run of the closed division logs no seed.",
@@ -17,7 +21,36 @@ codes! {
         "--seed-checker-bypass, or `seed-checker-bypass` in a package_checker_params file, lets a result be uploaded with missing or repeated seeds. The review committee then decides on it.";
 }
 
-pub(super) fn check_seeds<'a>(runs: impl Iterator<Item = &'a Run>) -> Vec<Finding> {
+impl Subject<'_> {
+    pub(super) fn check_seeds(&self, tally: &mut Tally) {
+        let mut findings = faults(self.runs());
+        if !self.round.rules_require_seeds && findings.iter().any(|finding| finding.code == MISSING) {
+            let note = format!(
+                "the official checker asks for seeds in every round, and the rules of {} do not",
+                self.round.id
+            );
+            let disagreement = rcp::METHODS_DISAGREE.finding(note);
+            match self.options.method {
+                Method::Official => findings.push(disagreement.with_severity(Severity::Note)),
+                Method::Rules => {
+                    findings.retain(|finding| finding.code != MISSING);
+                    findings.extend([
+                        disagreement,
+                        official::differs("the official checker fails this result for its missing seeds"),
+                    ]);
+                }
+            }
+        }
+        if let Some(switch) = Switch::find(params::SEED_BYPASS, self.options.seed_bypass, &self.params) {
+            findings.retain(|finding| finding.severity == Severity::Error);
+            tally.bypassed |= !findings.is_empty() && self.options.runs(Check::Seeds);
+            findings = findings.iter().flat_map(|failure| switch.bypass(BYPASSED, failure)).collect();
+        }
+        tally.apply(Check::Seeds, findings);
+    }
+}
+
+fn faults<'a>(runs: impl Iterator<Item = &'a Run>) -> Vec<Finding> {
     let mut found = Vec::new();
     let mut first_use: HashMap<&(i128, String), (&Run, u64)> = HashMap::new();
     for run in runs {

@@ -25,6 +25,8 @@ pub struct Reader<R> {
     /// Bytes before this are done with, and their line ends are counted.
     start: usize,
     end: usize,
+    /// No line ends between `start` and this, which spares many records on one line a search each.
+    searched: usize,
     at_end_of_file: bool,
     line_feeds: u64,
     /// Counted only until the first line feed, for files whose lines end in a bare CR.
@@ -51,6 +53,7 @@ impl<R: Read> Reader<R> {
             buffer: vec![0; capacity.max(1)],
             start: 0,
             end: 0,
+            searched: 0,
             at_end_of_file: false,
             line_feeds: 0,
             carriage_returns: 0,
@@ -72,7 +75,9 @@ impl<R: Read> Reader<R> {
             self.skip(marker);
             let body = self.start + MARKER.len();
             let text = &self.buffer[body..self.end.min(body + MAX_RECORD_BYTES + LOOKAHEAD)];
-            let line_end = memchr::memchr2(b'\n', b'\r', text);
+            let known = self.searched.saturating_sub(body).min(text.len());
+            let line_end = memchr::memchr2(b'\n', b'\r', &text[known..]).map(|end| known + end);
+            self.searched = body + line_end.unwrap_or(text.len());
             let (line, whole) = match line_end {
                 Some(end) => (&text[..end], true),
                 None => (text, self.at_end_of_file || text.len() == MAX_RECORD_BYTES + LOOKAHEAD),
@@ -140,6 +145,7 @@ impl<R: Read> Reader<R> {
         if self.end == self.buffer.len() {
             self.buffer.copy_within(self.start..self.end, 0);
             self.end -= self.start;
+            self.searched = self.searched.saturating_sub(self.start);
             self.start = 0;
             // Half of the buffer stays free, or a long line would be moved once for every record.
             if self.end * 2 > self.buffer.len() {

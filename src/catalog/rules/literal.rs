@@ -1,5 +1,6 @@
 //! Comparison of logged values, which follows Python's: `1`, `1.0` and `true` are equal.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use logging_parsers::Value;
@@ -47,9 +48,10 @@ pub fn same_value(left: &Value, right: &Value) -> bool {
         (Value::List(left), Value::List(right)) => {
             left.len() == right.len() && left.iter().zip(right).all(|(a, b)| same_value(a, b))
         }
-        (Value::Map(members), Value::Map(others)) => {
-            members.len() == others.len()
-                && members.iter().all(|(name, value)| right.get(name).is_some_and(|other| same_value(value, other)))
+        (Value::Map(left), Value::Map(right)) => {
+            let [left, right] =
+                [left, right].map(|members| BTreeMap::from_iter(members.iter().map(|(name, value)| (name, value))));
+            left.keys().eq(right.keys()) && left.values().zip(right.values()).all(|(a, b)| same_value(a, b))
         }
         _ => numeric(left).zip(numeric(right)).map_or(left == right, |(left, right)| left == right),
     }

@@ -28,8 +28,10 @@ impl Judge<'_> {
                 format!("is logged {}", text::count(logged, "time"))
             };
             // The keys of a log are too many and too alike to suggest one unless it is all but the same.
-            let typo =
-                self.log.keys().filter(|other| *other != key && strsim::damerau_levenshtein(other, key) <= 2).min();
+            let is_typo = |other: &&str| {
+                other.len().abs_diff(key.len()) <= 2 && (1..=2).contains(&strsim::damerau_levenshtein(other, key))
+            };
+            let typo = self.log.keys().filter(is_typo).min();
             let finding = KEY_MISSING
                 .finding(format!("{key} {found}; the rules ask for it {count}"))
                 .with_help(format!("log {key}"));

@@ -1,5 +1,6 @@
 //! Whether a result converges no faster than the reference, and what the user should know about it.
 
+mod apply;
 mod verdict;
 
 pub use verdict::{RcpOutcome, RcpStatus, dropped_of, test};
