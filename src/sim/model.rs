@@ -24,6 +24,8 @@ pub struct Model {
     pub top_k: u32,
     pub expert_ffn: u32,
     pub shared_experts: u32,
+    /// 0 is as wide as a routed expert.
+    pub shared_expert_ffn: u32,
     /// Leading layers without experts.
     pub dense_layers: u32,
     pub q_lora_rank: u32,
@@ -31,8 +33,10 @@ pub struct Model {
     pub qk_nope_dim: u32,
     pub qk_rope_dim: u32,
     pub v_head_dim: u32,
-    /// Every second layer attends to this many tokens only.
+    /// Some layers attend to this many tokens only.
     pub sliding_window: u32,
+    /// How many do; 0 is every second one.
+    pub sliding_window_layers: u32,
     /// Multi-token prediction: each is one more layer and one more pass through the output layer.
     pub mtp_layers: u32,
     /// The weights are frozen, and adapters of this rank on the attention projections are trained.
@@ -113,7 +117,17 @@ impl Model {
             return seq / 2.0;
         }
         let window = f64::from(self.sliding_window).min(seq);
-        (seq / 2.0 + window * (1.0 - window / seq / 2.0)) / 2.0
+        let share = match self.sliding_window_layers {
+            0 => 0.5,
+            layers => (f64::from(layers) / f64::from(self.layers)).min(1.0),
+        };
+        (1.0 - share) * seq / 2.0 + share * window * (1.0 - window / seq / 2.0)
+    }
+
+    /// The width of the shared experts together.
+    pub fn shared_width(&self) -> u32 {
+        let each = if self.shared_expert_ffn == 0 { self.expert_ffn } else { self.shared_expert_ffn };
+        self.shared_experts.saturating_mul(each)
     }
 
     /// Weights of the embedding, and also of the output layer.
@@ -171,7 +185,7 @@ impl Model {
 
         let (mlp, experts, router) = if has_experts {
             let experts = f64::from(self.experts);
-            (f64::from(self.shared_experts) * f64::from(self.expert_ffn), experts / f64::from(ep), hidden * experts)
+            (f64::from(self.shared_width()), experts / f64::from(ep), hidden * experts)
         } else {
             (f64::from(self.ffn), 0.0, 0.0)
         };

@@ -111,13 +111,15 @@ request! {
         top_k: u32, "N", "Experts per token";
         expert_ffn: u32, "N", "Width of an expert";
         shared_experts: u32, "N", "Experts that every token passes";
+        shared_expert_ffn: u32, "N", "Width of a shared expert [default: that of the others]";
         dense_layers: u32, "N", "Leading layers without experts";
         q_lora_rank: u32, "N", "Latent attention: rank of the queries";
         kv_lora_rank: u32, "N", "Latent attention: rank of the keys and values";
         qk_nope_dim: u32, "N", "Latent attention: size of a key without its rotary part";
         qk_rope_dim: u32, "N", "Latent attention: size of the rotary part";
         v_head_dim: u32, "N", "Latent attention: size of a value";
-        sliding_window: u32, "N", "Tokens that every second layer attends to";
+        sliding_window: u32, "N", "Tokens that a layer with a sliding window attends to";
+        sliding_window_layers: u32, "N", "Layers with that window [default: every second one]";
         mtp_layers: u32, "N", "Multi-token prediction layers";
         lora_rank: u32, "N", "Freeze the weights and train adapters of this rank";
     }

@@ -187,6 +187,7 @@ impl Simulator<'_> {
         overlay!(request, layers hidden ffn heads kv_heads head_dim vocab gated_mlp tied_embeddings biases);
         overlay!(request, experts top_k expert_ffn shared_experts dense_layers sliding_window mtp_layers lora_rank);
         overlay!(request, q_lora_rank kv_lora_rank qk_nope_dim qk_rope_dim v_head_dim);
+        overlay!(request, shared_expert_ffn sliding_window_layers);
         Ok((name, model.complete()?))
     }
 }

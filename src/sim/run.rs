@@ -93,12 +93,17 @@ pub struct Length {
     pub evaluations: f64,
 }
 
+/// The evaluations that a run has had at `point`, as an expectation and so not whole.
+pub fn evaluations_by(point: f64, first: f64, interval: f64) -> f64 {
+    if point < first { 0.0 } else { 1.0 + (point - first) / interval }
+}
+
 impl Schedule {
     /// `margin` is scored samples over the RCP mean. A run can stop no sooner than its first evaluation.
     pub fn length(&self, margin: f64) -> Option<Length> {
         let samples = self.samples? * if self.reference.is_some() { margin } else { 1.0 };
         let (scored_samples, evaluations) = match self.evaluations {
-            Some((first, interval)) => (samples.max(first), 1.0 + (samples - first).max(0.0) / interval),
+            Some((first, interval)) => (samples.max(first), evaluations_by(samples.max(first), first, interval)),
             None => (samples, 0.0),
         };
         Some(Length { scored_samples, steps: scored_samples / f64::from(self.gbs), evaluations })

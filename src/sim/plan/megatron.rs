@@ -94,7 +94,7 @@ fn model(setup: &Setup, flags: &mut Flags) {
         flags.value("num-experts", model.experts);
         flags.value("moe-router-topk", model.top_k);
         flags.value("moe-ffn-hidden-size", model.expert_ffn);
-        flags.size("moe-shared-expert-intermediate-size", model.shared_experts.saturating_mul(model.expert_ffn), 0);
+        flags.size("moe-shared-expert-intermediate-size", model.shared_width(), 0);
         if model.dense_layers > 0 {
             flags.value(
                 "moe-layer-freq",
