@@ -28,6 +28,7 @@ pub use options::{Check, Options};
 pub use outcome::{CheckStatus, Report, Reported, ResultReport, RunReport};
 pub use policy::Policy;
 pub use references::Reference;
+pub use runs::LogVerdict;
 
 use crate::finding::{Code, Finding, Severity};
 

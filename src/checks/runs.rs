@@ -7,8 +7,8 @@ use anyhow::Result;
 use super::compliance::{self, KEY_MISSING, KEY_REPEATED, METRIC_NOT_FINITE, SECOND_RUN, Stage};
 use super::gate::{self, Gate};
 use super::{Check, official, timing};
-use crate::catalog::Round;
 use crate::catalog::rules::RuleBook;
+use crate::catalog::{Benchmark, Round};
 use crate::finding::{Finding, Severity, codes};
 use crate::submission::{self, BENCHMARK_KEY, Evaluation, Log, Run};
 use crate::text;
@@ -45,6 +45,52 @@ impl CheckedRun {
     }
 }
 
+/// What one log shows by itself, to `check` and to `inspect` alike.
+pub struct LogVerdict {
+    integrity: Vec<Finding>,
+    by_rules: Vec<Finding>,
+    bad_time: Option<Finding>,
+    doubt: Option<Finding>,
+    /// It is told only of a run that has no other error.
+    failure: Option<Finding>,
+}
+
+impl LogVerdict {
+    /// `fallback` stands in for a log that names no known benchmark.
+    pub fn of(
+        log: &Log,
+        run: &Run,
+        benchmark: Option<&Benchmark>,
+        (book, round): (&RuleBook, &Round),
+        fallback: &str,
+        stage: Stage,
+    ) -> Self {
+        let integrity = compliance::check_integrity(log);
+        // The rules have nothing to add about a file that is empty or holds two runs.
+        let is_one_run = log.record_count > 0 && integrity.iter().all(|fault| fault.code != SECOND_RUN);
+        let by_rules = match stage {
+            _ if !is_one_run => Vec::new(),
+            Stage::Finished => check_rules(log, book, round, fallback),
+            Stage::Running => compliance::check_compliance(log, book, round, fallback, stage),
+        };
+        Self {
+            integrity,
+            by_rules,
+            bad_time: timing::bad_run_time(log, run),
+            doubt: timing::doubt(log, run, benchmark),
+            failure: run.status.as_ref().filter(|_| !run.succeeded()).map(|status| failed_run(log, status)),
+        }
+    }
+
+    pub fn findings(self) -> Vec<Finding> {
+        let Self { integrity, by_rules, bad_time, doubt, failure } = self;
+        let mut findings: Vec<Finding> = integrity.into_iter().chain(by_rules).chain(bad_time).chain(doubt).collect();
+        let is_compliant = findings.iter().all(|finding| finding.severity != Severity::Error);
+        findings.extend(failure.filter(|_| is_compliant));
+        findings
+    }
+}
+
 impl Gate<'_> {
     /// `folder_name` stands in for a log that names no known benchmark.
     pub(super) fn check_run(
@@ -61,26 +107,21 @@ impl Gate<'_> {
         let benchmark = reference.as_ref().map(|reference| &reference.benchmark);
         let run = Run::of(&log, benchmark, by_alternative_key);
 
-        let mut faults = compliance::check_integrity(&log);
-        // The rules have nothing to add about a file that is empty or holds two runs.
-        let is_one_run = log.record_count > 0 && faults.iter().all(|fault| fault.code != SECOND_RUN);
-        let by_rules = if is_one_run { check_rules(&log, book, round, folder_name) } else { Vec::new() };
+        let LogVerdict { integrity: mut faults, by_rules, bad_time, doubt, failure } =
+            LogVerdict::of(&log, &run, benchmark, (book, round), folder_name, Stage::Finished);
         let is_fault = |finding: &Finding| {
             finding.severity == Severity::Error || (options.repeats_are_errors && finding.code == KEY_REPEATED)
         };
         let (broken_rules, remarks): (Vec<_>, Vec<_>) = by_rules.into_iter().partition(is_fault);
-        let bad_time = timing::bad_run_time(&log, &run);
+
         let compliant = faults.is_empty() && broken_rules.is_empty() && log.read_error.is_none() && bad_time.is_none();
 
         let unreadable = log.read_error.as_ref().map(|error| gate::unreadable(path, error));
         let file_findings = unreadable.into_iter().chain(official::check_reading(&log)).collect();
-        let mut findings: Vec<Finding> =
-            remarks.into_iter().chain(bad_time).chain(timing::doubt(&log, &run, benchmark)).collect();
+        let mut findings: Vec<Finding> = remarks.into_iter().chain(bad_time).chain(doubt).collect();
         if options.runs(Check::Compliance) {
             faults.extend(broken_rules.into_iter().map(|fault| fault.with_severity(Severity::Error)));
-            faults.extend(
-                run.status.as_ref().filter(|_| compliant && !run.succeeded()).map(|status| failed_run(&log, status)),
-            );
+            faults.extend(failure.filter(|_| compliant));
         }
 
         if !faults.is_empty()

@@ -4,10 +4,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
 
+use crate::catalog::{Catalog, RoundId};
 use crate::finding::Finding;
 use crate::inspect::measurement::{self, Circumstances, Measurement};
+use crate::inspect::round_of_log;
 use crate::report::sources::Account;
-use crate::sim::config::{self, Applied, Config, Context, Files, Printed, Purpose};
+use crate::sim::config::{self, Applied, Config, Context, Files, Flags, Merged, Printed, Purpose};
 use crate::sim::measurements::Sheet;
 use crate::sim::{Estimate, Request, Simulator};
 use crate::submission;
@@ -43,6 +45,18 @@ impl Configs {
         Context::new(simulator.catalog, flags.benchmark.as_deref(), Files::ON_DISK)?.read_all(&self.config)
     }
 
+    /// The round that a config's path names, or the one that `inspect` gives a log among them.
+    fn round(&self, catalog: &Catalog, configs: &[Config], flags: &Request) -> Option<RoundId> {
+        let merged = Merged::new(configs, Flags::new());
+        let benchmark = flags.benchmark.as_deref().or(merged.text("benchmark"));
+        let in_path = self.config.iter().find_map(|path| submission::round_in_path(path, catalog, None));
+        let by_date = || {
+            let (path, log) = self.config.iter().zip(configs).rfind(|(_, config)| !config.started_ms.is_empty())?;
+            round_of_log(catalog, path, Some(&benchmark?.to_lowercase()), log)
+        };
+        in_path.or_else(by_date).map(|choice| choice.round.id)
+    }
+
     /// The runs in a file: the rows of a table, or the one run of a log, which `flags` and the configs describe.
     pub fn measured_runs(&self, simulator: &Simulator<'_>, path: &Path, flags: &Request) -> Result<Sheet> {
         let is_table = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("csv"));
@@ -63,9 +77,8 @@ impl Sources {
             Sourced { applied: Applied { request: flags.clone(), ..Applied::default() }, account: Account::default() };
         let configs = self.configs.read(simulator, flags)?;
         if !configs.is_empty() {
-            let in_path =
-                self.configs.config.iter().find_map(|path| submission::round_in_path(path, simulator.catalog, None));
-            let fallback = Request { ruleset: in_path.map(|choice| choice.round.id), ..Request::default() };
+            let fallback =
+                Request { ruleset: self.configs.round(simulator.catalog, &configs, flags), ..Request::default() };
             sourced.applied = config::apply(simulator, &configs, flags, &fallback, purpose)?;
             sourced.account.config = Some(sourced.applied.origins.clone());
         }

@@ -20,6 +20,8 @@ const JUDGING_INTERVAL: Duration = Duration::from_secs(1);
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(60);
 /// Some jobs log a few records after `run_stop`. What is still missing after this much silence is missing.
 const LAST_WORDS: Duration = Duration::from_secs(5);
+/// How long a job that starts with the watcher may take to replace the log of an earlier one.
+const REPLACEMENT_WAIT: Duration = Duration::from_secs(5);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -84,7 +86,7 @@ pub fn run(args: &Args, catalog: &Catalog) -> Result<Status> {
 }
 
 /// Returns once there is nothing more to wait for, with the stage at which to judge the log.
-fn follow(args: &Args, inspector: &Inspector<'_>, follower: &mut Follower<'_>) -> Result<Stage> {
+fn follow<'a>(args: &Args, inspector: &'a Inspector<'_>, follower: &mut Follower<'a>) -> Result<Stage> {
     let name = text::printable(&text::path(&args.log)).into_owned();
     let folder = args.log.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     ensure!(
@@ -97,7 +99,18 @@ fn follow(args: &Args, inspector: &Inspector<'_>, follower: &mut Follower<'_>) -
     if !args.log.exists() {
         tell(&format!("waiting for {name}\n"))?;
     }
-    let (mut grew_at, mut judged_at, mut is_judged) = (Instant::now(), Instant::now(), true);
+    while follower.poll().with_context(|| format!("cannot follow {name}"))? != News::Nothing {}
+    let (mut grew_at, mut judged_at, mut is_judged) = (Instant::now(), Instant::now(), false);
+    // What would end the command at once may be the log of an earlier job.
+    let found = follower.reading();
+    if found.has_ended() || (args.fail_fast && has_error(&inspector.judge(found, Stage::Running)?)) {
+        let state = if found.has_ended() { "finished" } else { "invalid" };
+        tell(&format!("{name} is already {state}; waiting a moment in case a new job replaces it\n"))?;
+        if is_replaced_soon(follower, args.idle_timeout) {
+            tell(&format!("{name} was that of an earlier run, which is forgotten\n"))?;
+            (*follower, grew_at) = (inspector.follow(&args.log), Instant::now());
+        }
+    }
     let mut shown: Option<(Instant, usize)> = None;
     loop {
         let news = follower.poll().with_context(|| format!("cannot follow {name}"))?;
@@ -131,7 +144,7 @@ fn follow(args: &Args, inspector: &Inspector<'_>, follower: &mut Follower<'_>) -
         }
         if news == News::Nothing {
             let (reading, quiet) = (follower.reading(), grew_at.elapsed());
-            let is_over = (reading.has_stopped() || reading.has_counted_out()) && quiet >= LAST_WORDS;
+            let is_over = reading.has_ended() && quiet >= LAST_WORDS;
             if is_over || args.idle_timeout.is_some_and(|limit| quiet >= limit) {
                 ensure!(follower.has_file(), "cannot follow {name}: it did not appear within --idle-timeout");
                 return Ok(reading.stage());
@@ -139,6 +152,17 @@ fn follow(args: &Args, inspector: &Inspector<'_>, follower: &mut Follower<'_>) -
             std::thread::sleep(POLL_INTERVAL);
         }
     }
+}
+
+fn is_replaced_soon(follower: &Follower<'_>, idle_timeout: Option<Duration>) -> bool {
+    let deadline = Instant::now() + idle_timeout.map_or(REPLACEMENT_WAIT, |limit| limit.min(REPLACEMENT_WAIT));
+    while !follower.is_superseded() {
+        if Instant::now() >= deadline {
+            return false;
+        }
+        std::thread::sleep(POLL_INTERVAL);
+    }
+    true
 }
 
 fn has_error(findings: &[Finding]) -> bool {

@@ -127,6 +127,10 @@ fn scale(series: &mut Series, factor: f64) {
 pub fn silence(config: &Merged) -> Finding {
     let (cause, cure) = match (config.switch("timer_enabled"), config.number("steps_per_print")) {
         (Some(false), _) => ("timers.throughput.enabled is false", "set timers.throughput.enabled to true"),
+        (Some(true), None) if config.text("steps_per_print") == Some("inf") => (
+            "steps_per_print is infinite, as the Hugging Face Trainer and Accelerate set it",
+            "take the speed from the Trainer's own log, or set steps_per_print on the engine",
+        ),
         (Some(true), None) => (
             "steps_per_print is not set, and has had no default since DeepSpeed 0.15.2",
             "set steps_per_print, to 10 for instance",

@@ -111,6 +111,11 @@ impl<'a> Follower<'a> {
         self.tail.has_file()
     }
 
+    /// Whether the file has been removed, emptied or overwritten since the last poll.
+    pub fn is_superseded(&self) -> bool {
+        self.tail.is_superseded()
+    }
+
     pub fn poll(&mut self) -> io::Result<News> {
         match self.tail.poll()? {
             Change::Nothing => {

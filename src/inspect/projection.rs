@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::timing::{EvaluationPoint, Timing};
 use crate::catalog::rules::{Ruleset, ValueTest};
 use crate::catalog::{Benchmark, Goal, Limit, Match};
+use crate::sim::run::evaluations_by;
 use crate::submission::EVALUATION_KEYS;
 
 /// The quality at which a run stops.
@@ -82,8 +83,9 @@ impl Pace<'_> {
         let start_up = if by_step.is_some() { timing.warm_up_seconds() } else { timing.first_block_excess };
         let eval_seconds = timing.eval_seconds().filter(|_| !timing.evaluation_inside);
         let schedule = self.schedule();
-        let evaluations =
-            |at: f64| schedule.map(|(first, interval)| if at < first { 0.0 } else { (at - first) / interval + 1.0 });
+        // A benchmark's run can stop no sooner than its first evaluation.
+        let ends_at = schedule.filter(|_| limit.is_some()).map_or(ends_at, |(first, _)| ends_at.max(first));
+        let evaluations = |at: f64| schedule.map(|(first, interval)| evaluations_by(at, first, interval));
         let seconds_to =
             |at: f64| at * unit_seconds + evaluations(at).zip(eval_seconds).map_or(0.0, |(count, each)| count * each);
         let by_steps = timing.steps_done.zip(self.units_per_step).map(|(steps, units)| steps as f64 * units);

@@ -50,6 +50,10 @@ impl<'a> Reading<'a> {
         self.log.first("run_stop").is_some()
     }
 
+    pub fn has_ended(&self) -> bool {
+        self.has_stopped() || self.has_counted_out()
+    }
+
     pub fn stage(&self) -> Stage {
         if self.has_stopped() { Stage::Finished } else { Stage::Running }
     }

@@ -64,6 +64,11 @@ impl Tail {
         Ok(change)
     }
 
+    /// Whether the path no longer holds what has been read.
+    pub fn is_superseded(&self) -> bool {
+        !matches!(files::open(&self.path).and_then(|file| self.news(&file)), Ok(Some(_)))
+    }
+
     /// The next bytes of `file`, or `None` if it does not hold what has been read.
     fn news(&self, mut file: &File) -> io::Result<Option<Vec<u8>>> {
         file.seek(SeekFrom::Start(self.position - self.anchor.len() as u64))?;

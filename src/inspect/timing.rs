@@ -7,7 +7,7 @@ use crate::stats;
 
 /// What a step time was measured from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
+#[serde(rename_all = "snake_case")]
 pub enum Source {
     /// The step times that the framework prints or logs.
     StepTimes,

@@ -5,7 +5,8 @@ use super::timing::{Source, Timing};
 use super::{Inspector, Subject};
 use crate::catalog::rules::Division;
 use crate::catalog::{BATCH_SIZE_KEY, Match};
-use crate::checks::compliance::{self, Stage};
+use crate::checks::LogVerdict;
+use crate::checks::compliance::Stage;
 use crate::checks::rcp::MISSING;
 use crate::finding::{Finding, Severity, codes};
 use crate::submission::{DIVISION_KEY, Run};
@@ -22,13 +23,11 @@ codes! {
 
 /// The findings that no later line can mend, and all of them once the run has `stopped`.
 pub fn judge(inspector: &Inspector<'_>, reading: &Reading<'_>, subject: &Subject<'_>, stage: Stage) -> Vec<Finding> {
-    let (log, mut findings) = (&reading.log, Vec::new());
-    if log.record_count > 0 || log.corrupt_count > 0 {
-        findings.extend(compliance::check_integrity(log));
-        if let Some(round) = subject.round.as_ref().map(|choice| choice.round) {
-            let name = subject.name.as_deref().unwrap_or_default();
-            findings.extend(compliance::check_compliance(log, inspector.book(round), round, name, stage));
-        }
+    let (log, mut findings) = (&reading.log, subject.conflicts.clone());
+    if let Some(choice) = subject.round.as_ref().filter(|_| log.record_count > 0 || log.corrupt_count > 0) {
+        let (benchmark, name) = (subject.benchmark.as_ref(), subject.name.as_deref().unwrap_or_default());
+        let rules = (inspector.book(choice.round), choice.round);
+        findings.extend(LogVerdict::of(log, &Run::of(log, benchmark, false), benchmark, rules, name, stage).findings());
     }
     findings.extend(coverage(reading, subject).map(|finding| Finding {
         line: log.in_force(BATCH_SIZE_KEY, log.end_of_run()).map(|record| record.line),

@@ -14,7 +14,7 @@ pub fn estimate(files: &[(&str, &str)], flags: &str) -> Outcome {
     run_in(folder.path(), &format!("estimate {configs} --accelerator h100-sxm {flags} --format json"))
 }
 
-fn fixture(name: &str) -> String {
+pub fn fixture(name: &str) -> String {
     fs::read_to_string(format!("{ROOT}/fixtures/configs/{name}")).unwrap()
 }
 
@@ -25,14 +25,14 @@ fn origin(outcome: &Outcome, name: &str) -> Value {
 
 /// `expected` lists `name=value`; an empty value means that the input is not set.
 #[track_caller]
-fn assert_inputs(outcome: &Outcome, expected: &str) {
+pub fn assert_inputs(outcome: &Outcome, expected: &str) {
     for (name, value) in expected.split_whitespace().map(|pair| pair.split_once('=').unwrap()) {
         assert_eq!(origin(outcome, name)["value"].as_str().unwrap_or_default(), value, "{name}");
     }
 }
 
 #[track_caller]
-fn assert_asks_for(outcome: &Outcome, flag: &str, reason: &str) {
+pub fn assert_asks_for(outcome: &Outcome, flag: &str, reason: &str) {
     assert!(
         outcome.status == 2 && outcome.stderr.contains(&format!("{flag} (")) && outcome.stderr.contains(reason),
         "{outcome:?}"
@@ -42,7 +42,7 @@ fn assert_asks_for(outcome: &Outcome, flag: &str, reason: &str) {
 const SMALL: &str = "--num-layers 24 --hidden-size 2048 --num-attention-heads 16 --vocab-size 32000 --seq-length 2048 \
     --micro-batch-size 1 --global-batch-size 64 --bf16";
 
-fn megatron(arguments: &str, flags: &str) -> Outcome {
+pub fn megatron(arguments: &str, flags: &str) -> Outcome {
     estimate(&[("run.sh", &format!("torchrun --nproc-per-node=8 pretrain_gpt.py {SMALL} {arguments}"))], flags)
 }
 

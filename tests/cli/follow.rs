@@ -18,13 +18,18 @@ struct Job {
 impl Job {
     /// The timeout only ends a test that has failed.
     fn watched(flags: &str) -> Self {
+        Self::watched_after(None, flags)
+    }
+
+    fn watched_after(earlier_log: Option<&str>, flags: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
+        earlier_log.into_iter().for_each(|text| fs::write(folder.path().join("job.log"), text).unwrap());
         let arguments = format!("inspect job.log --follow --idle-timeout 60 {flags}");
         let mut watcher =
             command(folder.path()).args(arguments.split_whitespace()).stdout(Stdio::piped()).spawn().unwrap();
         let lines = BufReader::new(watcher.stdout.take().unwrap()).lines();
         let mut job = Self { folder, watcher, lines, seen: String::new() };
-        job.wait_for("waiting for job.log");
+        job.wait_for("waiting ");
         job
     }
 
@@ -138,4 +143,16 @@ fn a_silent_log_ends_at_the_timeout_with_the_same_json_as_without_following() {
     assert_eq!(followed.json(), run("inspect fixtures/logs/nemo.log --format json").json());
     assert_eq!(run("inspect never.log --follow --idle-timeout 0").status, 2);
     assert_eq!(run("inspect no/folder.log --follow").status, 2);
+}
+
+#[test]
+fn an_earlier_jobs_log_decides_nothing() {
+    let (good, bad) = (good_log(), good_log().replace("\"value\": 0.95", "\"value\": 0.9"));
+    for (earlier, new, status) in [(&good[..], &bad, 1), (halves(&bad).0, &good, 0)] {
+        let mut job = Job::watched_after(Some(earlier), "--fail-fast");
+        fs::write(job.path(), "").unwrap();
+        job.wait_for("an earlier run");
+        job.append(new);
+        assert_eq!(job.finish(), status, "{}", job.seen);
+    }
 }

@@ -37,6 +37,7 @@ fn every_framework_gives_its_steady_step() {
         let found = inspect(&format!("fixtures/logs/{file}.log"));
         assert_eq!((&found["format"], &found["steps_done"]), (&json!(format), &json!(steps)));
         assert_near(&found["step_seconds"], seconds, 0.001);
+        assert_eq!(found["steady_step_seconds"], found["step_seconds"]);
     }
 }
 
@@ -112,6 +113,7 @@ fn missing_timer_lines_are_explained() {
         fixture("logs/deepspeed.log").split_inclusive('\n').filter(|line| line.contains("skipped")).collect();
     for (config, cause) in [
         (r#"{"timers": {"throughput": {"enabled": false}}}"#, "enabled is false"),
+        (r#"{"steps_per_print": Infinity}"#, "steps_per_print is infinite"),
         (r#"{"train_batch_size": 8}"#, "steps_per_print is not set"),
         (r#"{"steps_per_print": 10, "timers": {"throughput": {"enabled": "auto"}}}"#, "log level"),
     ] {
@@ -143,6 +145,54 @@ fn an_mllog_run_is_judged_and_an_unfinished_one_only_on_what_is_certain() {
     }
     let broken = package.set(&file, "opt_adam_beta_2", 0.9).run(&command);
     assert_eq!((broken.status, broken.codes("error").len()), (1, 1));
+}
+
+#[test]
+fn a_finished_log_gets_the_verdict_of_check() {
+    let file = log(GPT3, 0);
+    let changed = |key, change: fn(&mut Value)| Package::passing().edit_records(&file, key, change);
+    for (package, code) in [
+        (changed("run_stop", |stop| stop["metadata"]["status"] = json!("aborted")), "run-failed"),
+        (changed("run_stop", |stop| stop["time_ms"] = json!(5)), "bad-run-time"),
+        (Package::passing().edit(&file, |text| text.repeat(2)), "second-run"),
+    ] {
+        for command in ["check", "inspect", "inspect --follow --fail-fast --idle-timeout 0"] {
+            let outcome = package.run(&format!("{command} {file} --format json"));
+            assert_eq!((outcome.status, outcome.codes("error")), (1, vec![code.to_owned()]), "{command}");
+        }
+    }
+}
+
+#[test]
+fn a_flag_that_contradicts_the_log_is_told() {
+    let (package, file) = (Package::passing(), log(GPT3, 0));
+    for (flag, key) in [("--gbs 7", "global_batch_size"), ("--benchmark bert", "submission_benchmark")] {
+        let told = package.run(&format!("inspect {file} {flag} --format json")).finding("config-overridden");
+        assert_eq!((&told["severity"], &told["line"]), (&json!("warning"), &json!(package.line_of(&file, key).0)));
+    }
+    assert!(!package.run(&format!("inspect {file} --benchmark gpt3")).stdout.contains("config-overridden"));
+    let console = run("inspect fixtures/logs/megatron.log --count 8 --format json");
+    assert_eq!(console.finding("config-overridden")["message"], "--count 8 counts over the log's 16");
+}
+
+#[test]
+fn a_log_has_one_round_in_every_command() {
+    // September 2023, before round 3.1 closed.
+    let record = |key, value| {
+        format!(":::MLLOG {}\n", json!({ "time_ms": 1_695_000_000_000u64, "key": key, "value": value, "metadata": {} }))
+    };
+    let text = record("submission_benchmark", json!("gpt3")) + &record("global_batch_size", json!(2048));
+    for command in ["inspect log", "estimate --config log --accelerator h100-sxm --count 512 --tp 4 --pp 8"] {
+        assert_eq!(with_files(&[("log", &text)], command).json()["ruleset"], "training_3.1.0", "{command}");
+    }
+}
+
+#[test]
+fn a_run_is_not_projected_to_end_before_its_first_evaluation() {
+    let late = [(100, 1_000_000_000_000u64), (200, 2_000_000_000_000)]
+        .map(|(at, tokens)| (at, "eval_accuracy", json!({ "epoch_num": tokens })));
+    let projection = &mllog("gpt3", 2048, &late)["projection"];
+    assert_eq!((&projection["ends_at"], &projection["evaluations"]), (&json!(1e12), &json!(1.0)));
 }
 
 #[test]
@@ -246,6 +296,6 @@ fn real_samples() {
     // Before its first evaluation, a run has only its tracked_stats.
     let text = fs::read_to_string(folder.join("mllog_llama31_405b_nemo.txt")).unwrap();
     let early = with_files(&[("log", &text[..text.find("\"step\": 20.0").unwrap()])], "inspect log").json();
-    assert_eq!((&early["steps_done"], &early["step_seconds_source"]), (&json!(20), &json!("step-times")));
+    assert_eq!((&early["steps_done"], &early["step_seconds_source"]), (&json!(20), &json!("step_times")));
     assert_near(&early["step_seconds"], 17.26, 0.05);
 }

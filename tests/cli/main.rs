@@ -5,6 +5,7 @@ mod cases;
 mod compliance;
 mod config;
 mod config_limits;
+mod config_settings;
 mod estimate;
 mod follow;
 mod formats;

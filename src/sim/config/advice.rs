@@ -18,9 +18,9 @@ codes! {
     NO_EFFECT: Note "setting-without-effect", "A setting does nothing, because the switch that it depends on is off.",
         "Some settings are read only if another is on: --num-query-groups needs --group-query-attention, and a recompute method needs a granularity. The estimate follows what the framework would do, not what the setting suggests.";
     NOT_MODELLED: Warning "setting-not-modelled", "A config does something that the estimate leaves out.",
-        "The estimate is for the full batch, with all state on the accelerators. A batch that ramps up and offloading to the host make the real run slower, and offloading also makes it need less memory.";
+        "The estimate is for the full batch, with all state on the accelerators. A batch that ramps up and offloading to the host make the real run slower, and offloading also makes it need less memory. Evaluation is counted only for a benchmark, and the layers are taken to be attention and MLP, all in one precision. The message says which way the estimate errs.";
     PARTLY_READ: Warning "config-partly-read", "Reading a script cannot tell all that running it would do.",
         "Shell is read, never run, and as if in an empty environment. A sourced file that is missing, a variable that comes from outside and a choice between several launch commands may each change the values. Check the table of sources, and correct any value with its flag.";
     OVERRIDDEN: Note "config-overridden", "Two sources give different values for one input.",
-        "Of several --config files the later one counts, and flags count over all files. A config's model sizes count over those of the benchmark, so the estimate then is not for the benchmark's model.";
+        "Of several --config files the later one counts, and flags count over all files, except that `inspect` goes by the benchmark and the batch size that an mllog records. A config's model sizes count over those of the benchmark, so the estimate then is not for the benchmark's model.";
 }

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail};
 use serde::Serialize;
 
 use super::advice::{LARGER_MICRO_BATCH, NOT_MODELLED, OVERRIDDEN};
-use super::{Basis, Config, Merged, Value};
+use super::{Basis, Config, Merged, Value, consequences};
 use crate::finding::Finding;
 use crate::sim::request::{FIELDS, Field};
 use crate::sim::{Estimate, Request, Simulator};
@@ -131,13 +131,13 @@ pub fn apply(
         );
         (precision.text, precision.from) = ("bf16".to_owned(), format!("in place of FP32; {}", precision.from));
     }
-    let benchmark = merged.text("benchmark").or(fallback.benchmark.as_deref());
+    let has_benchmark = merged.text("benchmark").is_some() || fallback.benchmark.is_some();
+    findings.extend(consequences::choose_stack(&mut merged, has_benchmark));
+    findings.extend(consequences::evaluation(&merged).filter(|_| !has_benchmark));
     let (mut request, mut values, mut open) = (flags.clone(), Vec::new(), Vec::new());
     for field in FIELDS {
-        let (name, configured) = (
-            field.name,
-            merged.values.get(field.name).filter(|_| !is_idle(field, flags, benchmark.is_some(), purpose)),
-        );
+        let (name, configured) =
+            (field.name, merged.values.get(field.name).filter(|_| !is_idle(field, flags, has_benchmark, purpose)));
         if let Some(value) = merged.flags.get(name) {
             let beaten = configured.filter(|old| old.basis == Basis::Stated && old.text != *value);
             let over = beaten.map(|old| format!(", over {} at {}", old.text, old.place())).unwrap_or_default();
@@ -158,7 +158,7 @@ pub fn apply(
                 from: value.from.clone(),
             });
         } else if let Some(value) = configured {
-            let has_model = benchmark.is_some() || fallback.model.is_some();
+            let has_model = has_benchmark || fallback.model.is_some();
             if !(spare.contains_key(name) || (is_shape(field) && has_model)) {
                 open.push(format!("--{} ({}: {})", field.flag(), value.place(), value.from));
             }

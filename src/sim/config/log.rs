@@ -20,6 +20,8 @@ use crate::{files, text};
 const MAX_SEARCHED_BYTES: u64 = 256 << 20;
 const MAX_PRINTED_SETTINGS: usize = 10_000;
 const MAX_PRINTED_BYTES: usize = 2048;
+/// Only early records date a log, so that its round does not change as it grows.
+const DATING_KEYS: [&str; 2] = ["submission_benchmark", "init_start"];
 
 pub struct Printed {
     file: Rc<str>,
@@ -27,6 +29,7 @@ pub struct Printed {
     /// The batch size on the latest step line.
     steps: Settings,
     mllog: Settings,
+    started_ms: [Option<f64>; 2],
     pub is_log: bool,
     has_steps: bool,
 }
@@ -37,6 +40,9 @@ impl Listener for Printed {
         let key = record.key();
         self.is_log = true;
         self.has_steps |= key == "eval_accuracy";
+        if let Some(index) = DATING_KEYS.iter().position(|dating| *dating == key) {
+            self.started_ms[index].get_or_insert(record.time_ms());
+        }
         if logged::MLLOG_OTHERS.contains(&key) || logged::MLLOG_SIZES.iter().any(|(_, wanted)| *wanted == key) {
             let value = record.value().parse();
             let setting = Setting::new(
@@ -73,7 +79,15 @@ impl Listener for Printed {
 impl Printed {
     pub fn new(path: &Path) -> Self {
         let (by_framework, steps, mllog) = Default::default();
-        Self { file: text::path(path).into(), by_framework, steps, mllog, is_log: false, has_steps: false }
+        Self {
+            file: text::path(path).into(),
+            by_framework,
+            steps,
+            mllog,
+            started_ms: [None; 2],
+            is_log: false,
+            has_steps: false,
+        }
     }
 
     /// Reads a file as far as its first step.
@@ -105,7 +119,8 @@ impl Printed {
     }
 
     pub fn config(&self, context: &Context<'_>) -> Config {
-        let mut config = Config::empty(&self.file, "log");
+        let started_ms = self.started_ms.into_iter().flatten().collect();
+        let mut config = Config { started_ms, ..Config::empty(&self.file, "log") };
         let mut add = |settings: &Settings, read: &dyn Fn(&mut Reader<'_>)| {
             let mut reader = Reader::new(settings, &self.file);
             read(&mut reader);

@@ -2,7 +2,8 @@
 //!
 //! Besides the flags' names, configs give these: `dp`, `micro_batches` (of one step), `replica_batch`
 //! (sequences of one replica in a step), `shards_weights`, `recompute_layers_per_chunk`, `train_steps`,
-//! `train_samples`, and DeepSpeed's `timer_enabled`, `timer_synchronized` and `steps_per_print`.
+//! `train_samples`, `eval_interval`, `eval_batches`, `overlaps_data`, `overlaps_tensor`,
+//! and DeepSpeed's `timer_enabled`, `timer_synchronized` and `steps_per_print`.
 
 use std::collections::BTreeMap;
 

@@ -2,6 +2,7 @@
 
 pub mod advice;
 mod apply;
+mod consequences;
 mod formats;
 mod interpolation;
 mod json;
@@ -42,6 +43,8 @@ pub struct Config {
     pub format: &'static str,
     pub values: Values,
     pub findings: Vec<Finding>,
+    /// Of a log: the times of its first records, which tell its round.
+    pub started_ms: Vec<f64>,
 }
 
 /// What reading a config depends on besides its text.
@@ -64,7 +67,7 @@ enum Syntax {
 
 impl Config {
     fn empty(path: &str, format: &'static str) -> Self {
-        Self { path: path.to_owned(), format, values: Values::new(), findings: Vec::new() }
+        Self { path: path.to_owned(), format, values: Values::new(), findings: Vec::new(), started_ms: Vec::new() }
     }
 
     fn of(reader: Reader<'_>, format: &'static str) -> Self {

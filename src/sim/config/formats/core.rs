@@ -1,8 +1,9 @@
 //! What Megatron-LM, NeMo and Megatron-Bridge inherit from Megatron Core, under nearly the same names.
 
-use super::pipeline;
+use super::pipeline::{self, Pattern};
 use crate::sim::config::advice::{NO_EFFECT, NOT_MODELLED, WILL_NOT_START};
 use crate::sim::config::reader::{Found, Reader};
+use crate::sim::model::MAX_LAYERS;
 
 const GPT2_VOCABULARY: u64 = 50_257;
 
@@ -27,6 +28,44 @@ pub fn sizes(reader: &mut Reader<'_>) {
         }
     }
     experts(reader);
+    window(reader);
+}
+
+/// The size is a pair, of the tokens to the left and to the right, and -1 is all of them.
+fn window(reader: &mut Reader<'_>) {
+    let Some(size) = reader.word("sliding_window", &["window_size", "window_size.0"]) else { return };
+    let left = size.value.trim_start_matches(['(', '[']).split([',', ')', ']']).next().unwrap_or_default();
+    if left == "-1" {
+        return;
+    }
+    let skipping = "window_attn_skip_freq";
+    let windowed = match pipeline::layer_pattern(reader, "sliding_window_layers", skipping) {
+        Some((found, Pattern::Every(full))) => reader.known("layers").map(|layers| (found, layers - layers / full)),
+        Some((found, Pattern::Listed { ones, .. })) => Some((found, ones)),
+        None => Some((size.clone(), reader.known("layers").unwrap_or(MAX_LAYERS.into()))),
+    };
+    match windowed {
+        Some((_, 0)) => return,
+        Some((found, layers)) => reader.set("sliding_window_layers", layers, &found),
+        None => reader.unresolved(
+            "sliding_window_layers",
+            Some(&size.place),
+            format!("{skipping} needs the number of layers from the same file"),
+        ),
+    }
+    reader.set("sliding_window", left, &size);
+}
+
+/// Sets the shared experts from their width together, given that of a routed one.
+pub fn shared_experts(reader: &mut Reader<'_>, key: &str, routed: Option<u64>) {
+    let Some(shared) = reader.size("shared_experts", &[key]) else { return };
+    match routed.filter(|width| shared.value.is_multiple_of(*width)) {
+        Some(width) => reader.set("shared_experts", shared.value / width, &shared),
+        None => {
+            reader.set("shared_experts", 1, &shared);
+            reader.set("shared_expert_ffn", shared.value, &shared);
+        }
+    }
 }
 
 /// Whether the file describes a model, so that its silence on a size means the framework's default.
@@ -53,9 +92,7 @@ fn experts(reader: &mut Reader<'_>) {
     reader.copy_size("top_k", &["moe_router_topk", "topk"]);
     reader.default("top_k", 2, "Megatron's router");
     let width = reader.copy_size("expert_ffn", &["moe_ffn_hidden_size"]).or(reader.known("ffn"));
-    if let Some((shared, width)) = reader.size("shared_experts", &["moe_shared_expert_intermediate_size"]).zip(width) {
-        reader.set("shared_experts", shared.value.div_ceil(width), &shared);
-    }
+    shared_experts(reader, "moe_shared_expert_intermediate_size", width);
     pipeline::dense_layers(reader);
     reader.default("dense_layers", 0, "every layer has experts");
     reader.copy_size("ep", &["expert_model_parallel_size", "moe_expert_parallel_size"]);

@@ -2,7 +2,7 @@
 
 use super::core;
 use crate::finding::Severity;
-use crate::sim::config::advice::{BATCH_IDENTITY, NOT_MODELLED, WILL_NOT_START};
+use crate::sim::config::advice::{BATCH_IDENTITY, NO_EFFECT, NOT_MODELLED, WILL_NOT_START};
 use crate::sim::config::reader::{Found, Reader};
 use crate::sim::config::settings::Settings;
 
@@ -53,6 +53,11 @@ pub fn read(reader: &mut Reader<'_>) {
             reader.findings.push(finding.with_help("expect less memory and more time than estimated"));
         }
     }
+    if let Some(overlap) = reader.on("", &["zero_optimization.overlap_comm"]) {
+        let finding = overlap.finding(NOT_MODELLED, format!("{} does not choose the stack", overlap.key));
+        let help = "published ZeRO runs are as slow as an untuned stack; --stack tuned gives the best case";
+        reader.findings.push(finding.with_help(help).with_severity(Severity::Note));
+    }
     timers(reader);
 }
 
@@ -80,7 +85,16 @@ fn timers(reader: &mut Reader<'_>) {
             None => reader.default(field, true, "on"),
         }
     }
-    reader.copy_size("steps_per_print", &["steps_per_print"]);
+    match reader.word("", &["steps_per_print"]).filter(|steps| steps.value.starts_with("inf")) {
+        Some(never) => reader.set("steps_per_print", "inf", &never),
+        None => _ = reader.copy_size("steps_per_print", &["steps_per_print"]),
+    }
+    for key in ["timers.enabled", "timers.synchronized", "throughput.enabled", "throughput.synchronized"] {
+        if let Some(stray) = reader.switch("", &[key]) {
+            let finding = stray.finding(NO_EFFECT, format!("DeepSpeed does not read {key}"));
+            reader.findings.push(finding.with_help("put it in timers.throughput"));
+        }
+    }
     for (key, setting) in
         reader.settings.below("timers.throughput").filter(|(key, _)| !["enabled", "synchronized"].contains(key))
     {

@@ -1,5 +1,6 @@
 //! Hugging Face's `config.json`: a model's shape, and nothing about its training.
 
+use super::core;
 use crate::sim::config::advice::PARTLY_READ;
 use crate::sim::config::reader::{Found, Reader};
 use crate::sim::config::settings::{Settings, whole_number};
@@ -98,6 +99,9 @@ const FAMILIES: [Family; 15] = [
     },
 ];
 
+/// The families in which a sliding window leaves out every so many layers.
+const FULL_ATTENTION_EVERY: [(&str, u64); 3] = [("gemma2", 2), ("gpt_oss", 2), ("gemma3_text", 6)];
+
 pub fn is_hugging_face(settings: &Settings) -> bool {
     ["model_type", "num_hidden_layers", "n_layer", "text_config"].iter().any(|key| settings.has(key))
 }
@@ -140,16 +144,7 @@ pub fn read(reader: &mut Reader<'_>) {
     if reader.known("experts").is_some() {
         experts(reader);
     }
-    // The estimate knows one pattern of windows: on every second layer.
-    let kinds = reader.list("layer_types");
-    let alternates = if kinds.is_empty() {
-        ["gemma2", "gpt_oss"].contains(&name.as_str())
-    } else {
-        kinds.contains(&"sliding_attention")
-    };
-    if alternates {
-        reader.copy_size("sliding_window", &["sliding_window"]);
-    }
+    window(reader, &name);
     if known.is_none() {
         let finding = PARTLY_READ
             .finding(format!("model_type `{name}` is not known, so it is read as a Llama, with a gated MLP"));
@@ -157,15 +152,34 @@ pub fn read(reader: &mut Reader<'_>) {
     }
 }
 
+fn window(reader: &mut Reader<'_>, family: &str) {
+    // Qwen's files have a size, and a switch that is nearly always off.
+    let is_on =
+        reader.switch("sliding_window", &["use_sliding_window"]).map_or(!family.starts_with("qwen"), |on| on.value);
+    if !is_on {
+        return;
+    }
+    let Some((size, layers)) = reader.size("sliding_window", &["sliding_window"]).zip(reader.known("layers")) else {
+        return;
+    };
+    let kinds = reader.list("layer_types");
+    let usual = FULL_ATTENTION_EVERY.iter().find(|(name, _)| *name == family).map(|(_, every)| *every);
+    let windowed = match reader.size("", &["sliding_window_pattern"]).map(|every| every.value).or(usual) {
+        _ if !kinds.is_empty() => kinds.iter().filter(|kind| **kind == "sliding_attention").count() as u64,
+        Some(every) => layers - layers / every,
+        None => layers.saturating_sub(reader.number("", &["max_window_layers"]).map_or(0, |full| full.value)),
+    };
+    if windowed > 0 {
+        reader.set("sliding_window", size.value, &size);
+        reader.set("sliding_window_layers", windowed, &size);
+    }
+}
+
 fn experts(reader: &mut Reader<'_>) {
     if !reader.values.contains_key("expert_ffn") {
         reader.copy_size("expert_ffn", &["intermediate_size"]);
     }
-    if let Some((shared, width)) =
-        reader.size("shared_experts", &["shared_expert_intermediate_size"]).zip(reader.known("expert_ffn"))
-    {
-        reader.set("shared_experts", shared.value.div_ceil(width), &shared);
-    }
+    core::shared_experts(reader, "shared_expert_intermediate_size", reader.known("expert_ffn"));
     let layers = reader.known("layers").unwrap_or(0);
     let step = reader.size("dense_layers", &["decoder_sparse_step", "interleave_moe_layer_step"]);
     let every = step.as_ref().map_or(1, |step| step.value);

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::core;
+use super::{core, tuning};
 use crate::finding::Finding;
 use crate::sim::config::advice::{
     FP8_WITHOUT_ENGINE, NO_EFFECT, NOT_MODELLED, PARTLY_READ, WILL_NOT_START, WITHOUT_ENGINE,
@@ -114,7 +114,7 @@ fn flags(words: &[Text], start: &Place) -> Settings {
         }
         // Blanks and escapes inside a pattern of layers have split it.
         if let Ok(pattern) = &mut setting.value
-            && ["moe_layer_freq", "pipeline_model_parallel_layout"].contains(&name.as_str())
+            && ["moe_layer_freq", "window_attn_skip_freq", "pipeline_model_parallel_layout"].contains(&name.as_str())
         {
             let continues = |text: &String| text.chars().all(|c| c.is_ascii_digit() || "EtmL|()[]*+,".contains(c));
             pattern.extend(
@@ -215,9 +215,11 @@ pub fn read(reader: &mut Reader<'_>, slurm: &Settings) {
     {
         super::deepspeed::zero_stage(reader, &stage);
     }
-    if let Some(offload) = reader.on("", &["optimizer_cpu_offload"]) {
-        reader.findings.push(offload.finding(NOT_MODELLED, format!("{} moves the optimizer to the host", offload.key)));
-    }
+    tuning::left_out(reader);
+    tuning::optimizer(reader, "");
+    tuning::overlap(reader, &["overlap_grad_reduce"], &["tp_comm_overlap"]);
+    reader.default("overlaps_data", false, "no --overlap-grad-reduce");
+    reader.default("overlaps_tensor", false, "no --tp-comm-overlap");
     let needs = [("tp_comm_overlap", "sequence_parallel"), ("overlap_param_gather", "overlap_grad_reduce")];
     for (key, needed) in needs.into_iter().filter(|_| !is_dump) {
         if let Some(found) = reader.on("", &[key]).filter(|_| !reader.has(needed)) {
@@ -299,6 +301,11 @@ fn batch(reader: &mut Reader<'_>) {
     reader.copy_size("train_steps", &["train_iters"]);
     reader.copy_size("train_samples", &["train_samples"]);
     reader.copy_size("tokens", &["train_tokens"]);
+    reader.copy_size("eval_interval", &["eval_interval"]);
+    if let Some(batches) = reader.number("eval_batches", &["eval_iters"]) {
+        reader.set("eval_batches", batches.value, &batches);
+    }
+    reader.default("eval_batches", 100, "--eval-iters");
     if let Some((longest, seq)) = reader.size("", &["max_position_embeddings"]).zip(reader.known("seq"))
         && seq > longest.value
     {

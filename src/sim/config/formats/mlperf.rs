@@ -83,7 +83,7 @@ pub fn read(
     {
         reader.default("benchmark", folder, "the folder's name");
     }
-    conventions.benchmark_by_size(reader, &["MODEL_SIZE"]);
+    conventions.benchmark_by_size(reader, &["MODEL_SIZE", "SIZE"]);
     if let Some((name, _)) = conventions.0.iter().find(|(_, habits)| habits.signs.iter().any(|sign| reader.has(sign))) {
         reader.default("benchmark", name, "the script's variables are those of this benchmark");
     }
@@ -117,7 +117,16 @@ pub fn read(
     if reader.has("TP") {
         reader.default("sequence_parallel", false, "SP is off");
     }
-    core::recompute(reader, ["ACT_CKPT_GRANULARITY", "ACT_CKPT_METHOD", "ACT_CKPT_NUM_LAYERS"]);
+    let recompute = if reader.has("ACG") {
+        ["ACG", "ACM", "ACL"]
+    } else {
+        ["ACT_CKPT_GRANULARITY", "ACT_CKPT_METHOD", "ACT_CKPT_NUM_LAYERS"]
+    };
+    core::recompute(reader, recompute);
+    reader.copy_switch("distributed_optimizer", &["USE_DIST_OPTIMIZER"]);
+    reader.copy_switch("overlaps_tensor", &["TP_COMM_OVERLAP"]);
+    reader.copy_size("lora_rank", &["LORA_DIM"]);
+    reader.copy_size("seq", &["MAX_SEQLEN"]);
     precision(reader, is_whole);
 }
 
@@ -133,7 +142,7 @@ pub fn sizes_in_name(path: &Path) -> BTreeMap<&'static str, u64> {
 }
 
 fn accelerators(reader: &mut Reader<'_>, in_name: &BTreeMap<&str, u64>, is_whole: bool) {
-    let (nodes, each) = (reader.size("count", &NODES), reader.size("count", &["DGXNGPU", "GPUS_PER_NODE"]));
+    let (nodes, each) = (reader.size("count", &NODES), reader.size("count", &["DGXNGPU", "GPUS_PER_NODE", "NGPU"]));
     if let (Some(nodes), Some(each)) = (&nodes, &each) {
         return reader.count(nodes, each);
     }
@@ -161,7 +170,9 @@ fn accelerators(reader: &mut Reader<'_>, in_name: &BTreeMap<&str, u64>, is_whole
 }
 
 fn precision(reader: &mut Reader<'_>, is_whole: bool) {
-    let (fp4, fp8) = (reader.on("precision", &["FP4"]), reader.switch("precision", &["FP8"]));
+    // AMD's pre-training scripts have no switch for FP8, but weights in FP8 imply it.
+    let by_weights = reader.on("", &["FP8_PARAMS"]).filter(|_| is_whole && !reader.has("DGXNNODES"));
+    let (fp4, fp8) = (reader.on("precision", &["FP4"]), reader.switch("precision", &["FP8"]).or(by_weights));
     let no_engine = reader.switch("precision", &["TRANSFORMER_ENGINE"]).is_some_and(|engine| !engine.value);
     match (fp4.as_ref().or(fp8.as_ref().filter(|fp8| fp8.value)), &fp8) {
         (Some(low), _) if no_engine => {

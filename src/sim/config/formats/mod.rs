@@ -8,3 +8,4 @@ pub mod megatron;
 pub mod mlperf;
 pub mod nemo;
 mod pipeline;
+mod tuning;

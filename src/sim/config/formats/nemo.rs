@@ -1,6 +1,6 @@
 //! NeMo's launcher YAML, and Megatron-Bridge's `run_config.yaml`.
 
-use super::core;
+use super::{core, tuning};
 use crate::sim::config::advice::{FP8_OFF, FP8_WITHOUT_ENGINE, WILL_NOT_START, WITHOUT_ENGINE};
 use crate::sim::config::reader::Reader;
 use crate::sim::config::settings::Settings;
@@ -75,6 +75,22 @@ pub fn read(reader: &mut Reader<'_>, has_run: bool) {
     reader.copy_switch("fused_loss", &["cross_entropy_loss_fusion"]);
     if let Some(fsdp) = reader.on("fsdp", &["fsdp"]) {
         reader.set("shards_weights", true, &fsdp);
+    }
+    tuning::left_out(reader);
+    tuning::overlap(reader, &["optim.overlap_grad_sync", "optim.overlap_grad_reduce"], &["ub_tp_comm_overlap"]);
+    if let Some(optimizer) = reader.word("", &["optim.name"]) {
+        let overlaps = optimizer.value == "distributed_fused_adam";
+        reader.default(
+            "overlaps_data",
+            overlaps,
+            "optim.overlap_grad_sync, which is on for distributed_fused_adam only",
+        );
+    }
+    reader.default("overlaps_tensor", false, "no ub_tp_comm_overlap");
+    // Lightning takes 1.0 and less for a share of the data.
+    if reader.size("", &["/trainer.val_check_interval"]).is_some_and(|steps| steps.value > 1) {
+        reader.copy_size("eval_interval", &["/trainer.val_check_interval"]);
+        reader.copy_size("eval_batches", &["/trainer.limit_val_batches"]);
     }
     precision(reader, has_run);
 }
@@ -159,6 +175,9 @@ pub fn read_bridge(reader: &mut Reader<'_>) {
     reader.copy_size("mbs", &["/train.micro_batch_size"]);
     reader.copy_size("gbs", &["/train.global_batch_size"]);
     reader.copy_size("train_steps", &["/train.train_iters"]);
+    reader.copy_size("train_samples", &["/train.train_samples"]);
+    reader.copy_size("eval_interval", &["/validation.eval_interval", "/train.eval_interval"]);
+    reader.copy_size("eval_batches", &["/validation.eval_iters", "/train.eval_iters"]);
     reader.copy_size("dp", &["/comm_overlap.data_parallel_size", "/data_parallel_size", "/dataset.data_parallel_size"]);
     core::recompute(reader, ["recompute_granularity", "recompute_method", "recompute_num_layers"]);
     reader.copy_switch(
@@ -175,6 +194,18 @@ pub fn read_bridge(reader: &mut Reader<'_>) {
         if let Some(found) = reader.on("fsdp", &[key]) {
             reader.set("shards_weights", true, &found);
         }
+    }
+    tuning::left_out(reader);
+    tuning::optimizer(reader, "/optimizer.");
+    tuning::overlap(
+        reader,
+        &["/comm_overlap.overlap_grad_reduce", "/ddp.overlap_grad_reduce"],
+        &["/comm_overlap.tp_comm_overlap", "tp_comm_overlap"],
+    );
+    if let Some(backend) =
+        reader.word("", &["attention_backend._name_"]).filter(|backend| ["unfused", "local"].contains(&&*backend.value))
+    {
+        reader.set("flash_attention", false, &backend);
     }
     core::half_precision(reader, &["/mixed_precision.bf16", "bf16"], &["/mixed_precision.fp16", "fp16"]);
     // Before a run it is the name of a recipe, such as `bf16_with_mxfp8_mixed`.

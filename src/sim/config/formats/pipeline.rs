@@ -1,6 +1,7 @@
 //! Megatron's ways to say which layers go where, and which have experts.
 
-use crate::sim::config::reader::Reader;
+use crate::sim::config::advice::WILL_NOT_START;
+use crate::sim::config::reader::{Found, Reader};
 use crate::sim::config::settings::{MAX_DEPTH, whole_number};
 
 /// The longest that a layout or a pattern of layers may become.
@@ -33,22 +34,53 @@ fn expand(text: &str) -> Option<String> {
     open.is_empty().then(|| symbols.into_iter().collect())
 }
 
-pub fn dense_layers(reader: &mut Reader<'_>) {
-    let listed = reader.list("moe_layer_freq").concat();
-    let Some(found) = reader.word("dense_layers", &["moe_layer_freq", "moe_layer_freq.0"]) else { return };
-    let dense = match whole_number(&found.value) {
-        Some(every @ 1..) if listed.is_empty() => reader.known("layers").map(|layers| layers - layers.div_ceil(every)),
-        _ => expand(if listed.is_empty() { &found.value } else { &listed })
-            .filter(|pattern| pattern.chars().all(|c| c == '0' || c == '1'))
-            .map(|pattern| pattern.matches('0').count() as u64),
+/// Which layers have a feature: every so many, or as a list of 0 and 1 says.
+pub enum Pattern {
+    Every(u64),
+    Listed { zeros: u64, ones: u64 },
+}
+
+/// A pattern that cannot be read leaves `field` unresolved.
+pub fn layer_pattern(reader: &mut Reader<'_>, field: &'static str, key: &str) -> Option<(Found<String>, Pattern)> {
+    let listed = reader.list(key).concat();
+    let found = reader.word(field, &[key, &format!("{key}.0")])?;
+    if let Some(every @ 1..) = whole_number(&found.value).filter(|_| listed.is_empty()) {
+        return Some((found, Pattern::Every(every)));
+    }
+    let symbols = expand(if listed.is_empty() { &found.value } else { &listed });
+    let Some(symbols) = symbols.filter(|symbols| symbols.chars().all(|c| c == '0' || c == '1')) else {
+        reader.unresolved(field, Some(&found.place), format!("{} is no pattern of layers that we can read", found.key));
+        return None;
     };
-    match dense {
-        Some(dense) => reader.set("dense_layers", dense, &found),
-        None => reader.unresolved(
-            "dense_layers",
-            Some(&found.place),
-            format!("{} is no pattern of layers that we can read", found.key),
-        ),
+    let [zeros, ones] = ['0', '1'].map(|symbol| symbols.matches(symbol).count() as u64);
+    Some((found, Pattern::Listed { zeros, ones }))
+}
+
+pub fn dense_layers(reader: &mut Reader<'_>) {
+    let Some((found, pattern)) = layer_pattern(reader, "dense_layers", "moe_layer_freq") else { return };
+    match (pattern, reader.known("layers")) {
+        (Pattern::Listed { zeros, .. }, _) => reader.set("dense_layers", zeros, &found),
+        (Pattern::Every(every), Some(layers)) => reader.set("dense_layers", layers - layers.div_ceil(every), &found),
+        (Pattern::Every(_), None) => {
+            let reason = format!("{} needs the number of layers from the same file", found.key);
+            reader.unresolved("dense_layers", Some(&found.place), reason);
+        }
+    }
+}
+
+/// Megatron Core gives every chunk as many layers, unless it is told another split.
+fn refuse_uneven(reader: &mut Reader<'_>, slots: u64, pp: u64) {
+    let each = reader.size("", &["num_layers_per_virtual_pipeline_stage"]).map(|each| each.value);
+    let multiple = pp.saturating_mul(each.or(reader.known("vp")).unwrap_or(1));
+    let splits_itself = reader.on("", &["standalone_embedding_stage", "deepspeed"]).is_some();
+    let is_open = reader.values.contains_key("layers_per_stage");
+    if let Some(found) = reader
+        .size("", &["pipeline_model_parallel_size"])
+        .filter(|_| !slots.is_multiple_of(multiple) && !splits_itself && !is_open)
+    {
+        let message = format!("{} is {pp}, so the layers ({slots}) must be a multiple of {multiple}", found.key);
+        let help = "give the first or last stage's layers, or a pipeline layout; the estimate spreads them as evenly as can be";
+        reader.findings.push(found.finding(WILL_NOT_START, message).with_help(help));
     }
 }
 
@@ -104,7 +136,7 @@ pub fn stages(reader: &mut Reader<'_>) {
     }
     let first = reader.number("layers_per_stage", &FIRST_KEYS);
     let last = reader.number("layers_per_stage", &LAST_KEYS);
-    let Some(source) = first.as_ref().or(last.as_ref()) else { return };
+    let Some(source) = first.as_ref().or(last.as_ref()) else { return refuse_uneven(reader, slots, pp) };
     let [head, tail] = [&first, &last].map(|end| Vec::from_iter(end.as_ref().map(|found| found.value)));
     let others = pp - (head.len() + tail.len()) as u64;
     let each = layers.saturating_sub(head.iter().chain(&tail).sum()) / others.max(1);
