@@ -6,6 +6,7 @@ use super::series::Series;
 use super::timing::{Source, Speed, Timing};
 use crate::finding::{Finding, codes};
 use crate::sim::config::Merged;
+use crate::sim::config::advice::NO_EFFECT;
 use crate::text;
 
 codes! {
@@ -96,7 +97,11 @@ impl Timer {
                 "look at the batch size, at timers.throughput.synchronized (give ds_config.json with --config) and at data loading outside the engine",
             )
         } else {
-            return None;
+            let off = config.values.get("timer_enabled").filter(|enabled| enabled.text == "false")?;
+            let finding = NO_EFFECT.finding("timers.throughput.enabled is false, yet the log has the timer's lines");
+            return Some(
+                off.locate(finding.with_help("check that the run had this config, and DeepSpeed 0.14.3 or later")),
+            );
         };
         let shown = text::number((rate * 100.0).round() / 100.0);
         let finding = |outcome: String| TIMER_UNRELIABLE.finding(format!("{cause}: {outcome}")).with_help(cure);

@@ -98,7 +98,12 @@ impl Inspector<'_> {
         let mut findings = verdict::judge(self, reading, &subject, stage);
         // Nothing is estimated here.
         let on_configs = setup.findings.iter().filter(|finding| finding.code != NOT_MODELLED).cloned();
-        findings.extend(remarks.into_iter().map(|finding| finding.at(&log.path)).chain(on_configs));
+        findings.extend(
+            remarks
+                .into_iter()
+                .map(|finding| if finding.path.is_some() { finding } else { finding.at(&log.path) })
+                .chain(on_configs),
+        );
         findings.sort_by_key(|finding| (finding.severity, finding.line));
 
         let run = Run::of(log, benchmark.as_ref(), false);

@@ -103,6 +103,8 @@ fn an_unsynchronized_timer_is_held_against_the_timestamps() {
     let true_batch = config.replace("256", "320").replace("gpu\": 2", "gpu\": 10");
     assert_eq!(inspect(&log, &true_batch).finding("throughput-timer-unreliable")["severity"], "note");
     assert_eq!(inspect(&log, &true_batch.replace("false", "true")).json()["findings"], json!([]));
+    let disabled = r#"{"train_batch_size": 320, "timers": {"throughput": {"enabled": false}}}"#;
+    assert_eq!(inspect(&log, disabled).finding("setting-without-effect")["path"], "ds.json");
     let undercounted = inspect(&log, &true_batch.replace("false", "true").replace("steps\": 4", "steps\": 16"));
     assert!(undercounted.finding("throughput-timer-unreliable")["message"].as_str().unwrap().contains("micro-steps"));
 }
