@@ -14,6 +14,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: pipx install maturin
+      - run: .ci/install
       - run: .ci/package dist
       - uses: actions/upload-artifact@v4
         with:
