@@ -8,6 +8,7 @@ const GROUPS: &[&[&Code]] = &[
     crate::authoring::lint::HYPERPARAM_CODES,
     crate::authoring::reference::CODES,
     crate::sim::caveats::CODES,
+    crate::sim::calibration::doubts::CODES,
     crate::sim::config::advice::CODES,
     crate::sim::plan::CODES,
     crate::authoring::select::CODES,

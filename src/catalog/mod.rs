@@ -4,6 +4,7 @@ mod benchmark;
 mod curve;
 pub mod faults;
 mod formula;
+mod month;
 pub mod rcp_file;
 mod round;
 pub mod rules;
@@ -19,8 +20,9 @@ use benchmark::History;
 pub use benchmark::{BATCH_SIZE_KEY, Benchmark, Goal, Unit};
 pub use curve::{Curve, CurvePoint, Limit, Match, Method};
 pub use formula::Formula;
+pub use month::Month;
 pub use rcp_file::{Entry, RcpFile};
-pub use round::{Month, Round, RoundId, Rounds, Suite, Version};
+pub use round::{Round, RoundId, Rounds, Suite, Version};
 pub use source::{DataFile, Provenance, Source};
 
 use crate::files::Version1;

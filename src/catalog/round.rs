@@ -5,6 +5,8 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use super::Month;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, clap::ValueEnum)]
 pub enum Suite {
     Training,
@@ -120,26 +122,6 @@ impl TryFrom<String> for Rounds {
             },
         };
         text.split(',').map(range).collect::<Result<_, _>>().map(Self)
-    }
-}
-
-/// A year and month, written `2024-10`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
-#[serde(try_from = "String")]
-pub struct Month(pub i16, pub i8);
-
-impl TryFrom<String> for Month {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        let parts = text.split_once('-').and_then(|(year, month)| Some(Self(year.parse().ok()?, month.parse().ok()?)));
-        parts.filter(|month| (1..=12).contains(&month.1)).ok_or(format!("`{text}` is not a month such as 2024-10"))
-    }
-}
-
-impl fmt::Display for Month {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{}-{:02}", self.0, self.1)
     }
 }
 

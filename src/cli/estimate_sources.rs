@@ -97,6 +97,9 @@ impl Sources {
         let known = Circumstances { stated: &stated, configs: &[], like: &like, flag_prefix: "--measured-with " };
         let read = |path: &PathBuf| Measurement::read(simulator, path, &known);
         let measurements = self.measured.iter().map(read).collect::<Result<Vec<_>>>()?;
+        for Measurement { path, run, .. } in &measurements {
+            simulator.resolve_finished(&run.request).with_context(|| format!("the run in {path}"))?;
+        }
         sourced.account.measured = measurement::adapt(simulator, &measurements)?;
         if configs.is_empty() {
             sourced.applied.request = config::like_measured(flags, &measurements[0].run.request, purpose)?;

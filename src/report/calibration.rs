@@ -2,16 +2,18 @@
 
 use std::path::Path;
 
-use super::estimate::{figure, gib};
+use super::estimate::{figure, gib, layout};
 use super::{findings, table};
 use crate::sim::calibration::batch::{Batch, BatchRow, Outcome};
 use crate::sim::calibration::errors::ErrorSummary;
-use crate::sim::calibration::{Calibration, FittedConstant};
+use crate::sim::calibration::{AssumedRun, Calibration, FittedConstant};
 use crate::sim::measurements::Quantity;
 use crate::text;
 
 /// A constant that moved by less is not listed.
 const NOTABLE_CHANGE: f64 = 0.01;
+/// JSON has them all.
+const LISTED_RUNS: usize = 20;
 
 pub fn batch(batch: &Batch) -> String {
     let header =
@@ -59,14 +61,30 @@ fn errors(summary: &ErrorSummary) -> String {
     format!("{:.1} / {:4.1}", summary.median_percent, summary.p90_percent)
 }
 
+fn assumed_row(AssumedRun { place, setup }: &AssumedRun) -> Vec<String> {
+    vec![
+        place.clone(),
+        setup.model.clone(),
+        format!("{} x {}, {}, {} stack", setup.count, setup.accelerator, setup.precision, setup.stack),
+        format!("gbs {}, dp {}, {}", setup.layout.gbs, setup.dp, layout(&setup.layout)),
+    ]
+}
+
 pub fn render(calibration: &Calibration, written: Option<&Path>) -> String {
     let start = if calibration.from_priors { "from the priors" } else { "starting from the profile in use" };
     let mut out = format!(
-        "Fitted {} to {} of {}, {start}.\n\nAbsolute errors, median / p90 in percent:\n",
+        "Fitted {} to {} of {}, {start}.\n\n",
         text::count(calibration.constants.len(), "constant"),
         text::count(calibration.runs, "run"),
         text::count(calibration.setups, "set-up"),
     );
+    if !calibration.assumed.is_empty() {
+        let rows = calibration.assumed.iter().take(LISTED_RUNS).map(assumed_row);
+        out += &table::render(&["run", "model", "machine", "layout"], rows);
+        let unlisted = calibration.assumed.len().saturating_sub(LISTED_RUNS);
+        out += &if unlisted > 0 { format!("and {unlisted} more\n\n") } else { "\n".to_owned() };
+    }
+    out += "Absolute errors, median / p90 in percent:\n";
     let header = ["set", "quantity", ">n", ">before", ">fitted", ">left out"];
     let is_validated = calibration.errors.iter().any(|row| row.left_out.is_some());
     let rows = calibration.errors.iter().map(|row| {

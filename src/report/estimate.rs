@@ -11,7 +11,7 @@ use crate::sim::estimate::Assumptions;
 use crate::sim::layout::Layout;
 use crate::sim::memory::StageMemory;
 use crate::sim::terms::Recompute;
-use crate::text::{count, number, printable};
+use crate::text::{count, list, number, printable};
 
 /// The output is held in memory, and one line for each rank could otherwise fill it.
 const MAX_RANKS: u64 = 1 << 20;
@@ -112,7 +112,7 @@ pub fn answer(estimate: &Estimate) -> Vec<(&'static str, String)> {
             Some(Match::Exact) => "the RCP mean",
             Some(Match::Interpolated) => "the interpolated RCP mean",
             Some(_) => "the mean of the smallest RCP",
-            None => "from --tokens",
+            None => "from the tokens to train on",
         };
         lines.push(("samples", format!("{}, {origin}", number(samples.round()))));
     }
@@ -130,6 +130,13 @@ pub fn answer(estimate: &Estimate) -> Vec<(&'static str, String)> {
             "memory",
             format!("{verdict}: {peak} GiB at the peak, {reserved} reserved of {capacity}, {gap} {margin}"),
         ));
+        if let Some([low, high]) = estimate.range.peak_mib.map(|range| range.map(gib)) {
+            let doubt = match estimate.memory_unmeasured.as_slice() {
+                [] => String::new(),
+                traits => format!(", assumed: no memory was measured with {}", list(traits, "or")),
+            };
+            lines.push(("peak's range", format!("{low} to {high} GiB{doubt}")));
+        }
     }
     lines
 }

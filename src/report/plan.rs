@@ -92,10 +92,15 @@ fn scaling_row(point: &ScalingPoint) -> Vec<String> {
 
 pub fn hyperparameters(plan: &Plan) -> Grid {
     let rows = plan.hyperparameters.iter().map(|found| {
-        let value = found.value.map_or(found.rule.clone(), text::exact);
+        let value = found.value.map_or(found.rule.clone(), in_full);
         vec![found.key.clone(), value, found.formula.clone().filter(|_| found.value.is_some()).unwrap_or_default()]
     });
     Grid::new(&["closed division", "must be", "from"], rows)
+}
+
+/// Every digit, since the official checker can compare exactly.
+fn in_full(value: f64) -> String {
+    if value != 0.0 && value.abs() < 1e-3 { format!("{value:e}") } else { value.to_string() }
 }
 
 fn launch(plan: &Plan) -> Option<String> {

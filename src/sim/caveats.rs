@@ -1,9 +1,10 @@
 //! What the reader of an estimate must know besides its figures.
 
 use super::memory::Capacity;
+use super::model::Model;
 use super::setup::Setup;
-use super::terms::ModelKind;
-use super::{Job, Profile};
+use super::terms::{ModelKind, Stack};
+use super::{Job, Profile, Request};
 use crate::catalog::Match;
 use crate::finding::{Finding, codes};
 use crate::text::number;
@@ -11,8 +12,8 @@ use crate::text::number;
 codes! {
     UNCALIBRATED: Warning "estimate-uncalibrated",
         "The hardware, model or scale lies outside the runs that the simulator was fitted on.",
-        "The simulator's constants come from measured runs. For an accelerator, a precision, a kind of model or a size that \
-         none of them had, it relies on specifications and on related hardware, and can be further off than usual. Measure \
+        "The simulator's constants come from measured runs. For an accelerator, a network, a precision, a kind of model, a layout \
+         or a size that none of them had, it relies on specifications and on related hardware, and can be further off than usual. Measure \
          one short run, pass it to `rcp-check calibrate`, and use the result with --profile.";
     DOES_NOT_FIT: Warning "estimate-does-not-fit",
         "The predicted peak memory exceeds the accelerator's.",
@@ -36,6 +37,18 @@ codes! {
         "The time to train leaves out evaluation.",
         "The simulator has no model of this benchmark's evaluation, or no fixed schedule for it. Where there is a schedule, \
          give the measured time of one evaluation with --eval-seconds; otherwise include it in --step-seconds.";
+    OTHER_MODEL: Warning "estimate-other-model",
+        "The model is not the benchmark's.",
+        "The samples to converge come from the benchmark's RCPs, which hold for its own model and sequence length only. \
+         With another, the time to train is no score. Drop the flags that change the model, or give --tokens.";
+    STOCK_STACK: Note "estimate-stock-stack",
+        "The software is taken to be untuned, since the model is dense and trains in 16 bits.",
+        "Every published run of that kind was untuned, so that is the default, while 8 and 4 bits default to tuned software. \
+         A comparison of precisions with the defaults therefore overstates the gain. Give the same --stack to both.";
+    OTHER_PROFILE: Warning "estimate-other-profile",
+        "The profile was written for another revision of the simulator's model.",
+        "It is still used: constants that this release does not know are ignored, and those that it lacks take their built-in \
+         values. Estimates can differ from those of the release that wrote it. Run `rcp-check calibrate` on your runs again.";
     IGNORED_COLUMN: Warning "estimate-ignored-column",
         "A column of a CSV file is neither an input nor a measurement.",
         "The columns that are read have the names of the flags of `rcp-check estimate`, or of a measured quantity. A misspelt \
@@ -44,9 +57,39 @@ codes! {
 
 /// A machine may be this many times larger than any measured one before that counts as new.
 const SCALE_REACH: u32 = 4;
+/// Nor is a split of a layer new until it is more than this many times any measured one.
+const SPLIT_REACH: u32 = 2;
+/// A padded vocabulary changes a model's size by less.
+const SAME_MODEL: f64 = 0.03;
+
+/// What follows from how the set-up was asked for.
+pub fn of_defaults(request: &Request, setup: &Setup) -> Option<Finding> {
+    (request.stack.is_none() && setup.stack == Stack::Stock).then(|| {
+        STOCK_STACK
+            .finding(format!(
+                "a dense model in {} is taken to run on a stock stack, and in 8 bits on a tuned one",
+                setup.precision
+            ))
+            .with_help("give --stack to compare precisions")
+    })
+}
+
+/// `own` is the model of the benchmark `name`, with its sequence length.
+pub fn of_model(setup: &Setup, name: &str, own: Option<(Model, u32)>) -> Option<Finding> {
+    let sizes = |model: &Model, seq: u32| [model.parameters(), model.flops_per_token(seq) * f64::from(seq)];
+    let is_own = own.is_some_and(|(model, seq)| {
+        let mut pairs = sizes(&model, seq).into_iter().zip(sizes(&setup.model, setup.seq));
+        pairs.all(|(own, given)| (given / own - 1.0).abs() < SAME_MODEL)
+    });
+    (!is_own).then(|| {
+        OTHER_MODEL
+            .finding(format!("the model or sequence length is not that of {name}, so the time to train is no score"))
+            .with_help("drop the flags that change it, or give --tokens")
+    })
+}
 
 pub fn of(job: &Job, profile: &Profile, capacity: Option<Capacity>, has_eval_time: bool) -> Vec<Finding> {
-    let mut findings = Vec::new();
+    let mut findings = [profile.findings.as_slice(), &job.findings].concat();
     if let (Some(target), Some(reference)) = (&job.target, job.schedule.reference) {
         let (name, round, gbs) = (&target.benchmark.name, target.round.id, job.schedule.gbs);
         match (reference.matched, reference.largest_batch_size) {
@@ -112,7 +155,22 @@ pub fn gaps(setup: &Setup, profile: &Profile) -> Vec<String> {
         }
         Some(_) => {}
     }
+    gaps.extend(network_gaps(setup, profile));
+    if let Some(since) = setup.family.since.filter(|&since| setup.software < since) {
+        gaps.push(format!(
+            "software of {} is older than the first for {family} accelerators, of {since}",
+            setup.software
+        ));
+    }
     if let Some(fit) = family_fit {
+        for (split, size, leaves_server) in setup.layer_splits() {
+            let Some(&largest) = fit.largest.get(split) else { continue };
+            if size > largest.saturating_mul(SPLIT_REACH) {
+                gaps.push(format!("the largest {split} timed on {family} accelerators is {largest}, not {size}"));
+            } else if leaves_server && !fit.across_servers.contains(split) {
+                gaps.push(format!("no run with {split} across servers was timed on {family} accelerators"));
+            }
+        }
         if !fit.precisions.contains(&setup.precision.alike()) {
             gaps.push(format!("no run in {} was timed on {family} accelerators", setup.precision));
         }
@@ -131,6 +189,21 @@ pub fn gaps(setup: &Setup, profile: &Profile) -> Vec<String> {
     }
     if setup.software.years_since(coverage.newest_software) > 0.5 {
         gaps.push(format!("the newest timed software is of {}, not {}", coverage.newest_software, setup.software));
+    }
+    gaps
+}
+
+/// Links that the machine is too small to use make no difference.
+fn network_gaps(setup: &Setup, profile: &Profile) -> Vec<String> {
+    let (name, count) = (&setup.accelerator_name, setup.count);
+    let (domain, rate) = (setup.accelerator.scale_up_domain, setup.accelerator.scale_out_gbit_per_s);
+    let Some(fit) = profile.accelerators.get(name) else { return Vec::new() };
+    let mut gaps = Vec::new();
+    if fit.scale_up_domain.is_some_and(|[least, most]| !(least.min(count)..=most).contains(&domain.min(count))) {
+        gaps.push(format!("no run on {name} was timed with a scale-up domain of {domain}"));
+    }
+    if count > domain && fit.scale_out_gbit_per_s.is_some_and(|[least, most]| !(least..=most).contains(&rate)) {
+        gaps.push(format!("no run on {name} was timed with a network of {} Gbit/s", number(rate)));
     }
     gaps
 }

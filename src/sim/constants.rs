@@ -2,6 +2,9 @@
 
 use std::ops::{Index, IndexMut};
 
+/// Rises whenever a constant is added, is retired or changes its meaning, so that older profiles get a warning.
+pub const REVISION: u32 = 1;
+
 /// What a constant helps to predict. The two are fitted apart, since no measurement links them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Subject {
@@ -90,7 +93,6 @@ constants! {
         PipelineSeconds "pipeline_seconds" 1e-4 0.8 "Latency of one transfer between stages";
         DataExposed "data_exposed" 0.4 0.5 "Delay from the overlapped exchange of gradients and weights over its time on the wire";
         ShardExposed "shard_exposed" 0.35 0.3 "The same for FSDP's gathers";
-        ShardCompiled "shard_compiled" 0.35 0.5 "Share of that left when a compiler schedules the gathers";
         OptimizerTraffic "optimizer_traffic" 1.5 0.5 "Time of the optimizer over one pass at full bandwidth";
         StepSeconds "step_seconds" 5e-3 0.8 "Fixed cost of a step";
         Stragglers "stragglers" 0.004 0.7 "Share of a step lost waiting for the slowest replica, per doubling of the replicas";
@@ -98,9 +100,9 @@ constants! {
         YoungOverhead "young_overhead" 0.6 0.5 "Extra cost outside matmuls of a family's first software";
         YoungMatmul "young_matmul" 0.1 0.7 "The same for matmuls";
         MaturityYears "maturity_years" 1.2 0.4 "Years in which those extra costs fall by a factor of e";
-        StartupSeconds "startup_seconds" 1.0 0.7 "Start-up inside the timed part of a pre-training run, in January 2025";
-        StartupLoraSeconds "startup_lora_seconds" 6.0 0.6 "The same for fine-tuning";
-        StartupDecline "startup_decline" 0.8 0.4 "Yearly rate at which start-up has moved out of the timed part";
+        StartupSeconds "startup_seconds" 4.0 0.7 "Start-up inside the timed part of a pre-training run, in a benchmark's first round";
+        StartupLoraSeconds "startup_lora_seconds" 15.0 0.6 "The same for fine-tuning";
+        StartupYears "startup_years" 0.7 0.4 "Years in which submitters cut it by a factor of e, by warming up before the clock starts";
         SwitchSeconds "switch_seconds" 20.0 1.0 "Cost of changing from FP4 to FP8 during a run";
         EvalSeconds "eval_seconds" 0.15 1.0 "Fixed cost of an evaluation";
         SampleMargin "sample_margin" 1.01 0.02 "Scored samples over the RCP mean: faster runs are normalised up, slower ones are not";

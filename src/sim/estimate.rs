@@ -7,10 +7,16 @@ use super::layout::Layout;
 use super::memory::{self, Capacity, StageMemory};
 use super::run::{Length, Pace, Reference, Timing};
 use super::setup::Setup;
-use super::terms::{ModelKind, Month, Precision, Stack};
+use super::terms::{ModelKind, Precision, Stack};
 use super::{Job, Profile, caveats};
-use crate::catalog::RoundId;
+use crate::catalog::{Month, RoundId};
 use crate::finding::Finding;
+
+/// Percent, for memory of a kind that was never measured. It is assumed: published runs that did fit are counted up to
+/// this far above their capacity.
+const UNMEASURED_MEMORY_ERROR: f64 = 25.0;
+/// An error of 100% would leave a range without an upper end.
+const LARGEST_ERROR: f64 = 90.0;
 
 /// A figure that does not apply is `None`: memory without a machine, or time to train without an RCP.
 #[derive(Clone, Debug, Serialize)]
@@ -36,6 +42,8 @@ pub struct Estimate {
     pub utilisation: Option<f64>,
     pub fits: Option<bool>,
     pub memory: Option<Capacity>,
+    /// What no run with measured memory had. With any, the range of the peak is an assumption.
+    pub memory_unmeasured: Vec<&'static str>,
     pub stages: Vec<StageMemory>,
     pub setup: Option<Assumptions>,
     pub profile: String,
@@ -93,6 +101,10 @@ impl Estimate {
         let convergence_error = (ranges.dense_time_to_train.0.powi(2) - ranges.dense_step.0.powi(2)).max(0.0).sqrt();
         let run_error = if job.schedule.reference.is_some() { convergence_error } else { 0.0 };
         let step_error = setup.filter(|_| !step_is_measured).map_or(0.0, |setup| step_error(setup, profile));
+        let traits = setup.into_iter().flat_map(Setup::memory_traits);
+        let memory_unmeasured: Vec<_> = traits.filter(|name| !profile.coverage.memory.contains(*name)).collect();
+        let memory_error =
+            ranges.memory.0.max(if memory_unmeasured.is_empty() { 0.0 } else { UNMEASURED_MEMORY_ERROR });
         Self {
             benchmark: job.target.as_ref().map(|target| target.benchmark.name.clone()),
             ruleset: job.target.as_ref().map(|target| target.round.id),
@@ -107,7 +119,7 @@ impl Estimate {
             range: Range {
                 step_seconds: around(timing.step_seconds, step_error),
                 time_to_train_minutes: timing.minutes().map(|minutes| around(minutes, step_error.hypot(run_error))),
-                peak_mib: capacity.map(|capacity| around(capacity.peak_mib, ranges.memory.0)),
+                peak_mib: capacity.map(|capacity| around(capacity.peak_mib, memory_error)),
             },
             breakdown: simulated.filter(|_| !step_is_measured).map(|(_, breakdown)| breakdown),
             tokens_per_second_per_accelerator: token_rate,
@@ -115,6 +127,7 @@ impl Estimate {
             utilisation: setup.zip(tflops).map(|(setup, tflops)| tflops / setup.peak_tflops()),
             fits: capacity.map(|capacity| capacity.fits()),
             memory: capacity,
+            memory_unmeasured,
             stages,
             setup: setup.map(Assumptions::of),
             profile: profile.name.clone(),
@@ -155,13 +168,14 @@ fn step_error(setup: &Setup, profile: &Profile) -> f64 {
     usual.0.max(unfamiliar.0)
 }
 
+/// The measurements that `value` is within `percent` of. Errors are relative to the measurement.
 fn around(value: f64, percent: f64) -> [f64; 2] {
-    let factor = 1.0 + percent / 100.0;
-    [value / factor, value * factor]
+    let share = percent.min(LARGEST_ERROR) / 100.0;
+    [value / (1.0 + share), value / (1.0 - share)]
 }
 
 impl Assumptions {
-    fn of(setup: &Setup) -> Self {
+    pub(super) fn of(setup: &Setup) -> Self {
         Self {
             model: setup.model_name.clone(),
             parameters: setup.model.parameters().round(),

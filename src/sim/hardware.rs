@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::terms::{Month, Precision, Stack};
+use super::terms::{Precision, Stack};
+use crate::catalog::Month;
 
 /// How the accelerators of a scale-up domain are wired.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -121,6 +121,10 @@ impl Layout {
         None
     }
 
+    pub fn broken_rule(&self, constraints: Constraints) -> Option<String> {
+        self.breach(constraints, true).map(|breach| breach.rule)
+    }
+
     /// Names the first rule that the layout breaks, and the nearest values that mend it.
     pub fn validate(&self, constraints: Constraints) -> Result<()> {
         let Some(breach) = self.breach(constraints, true) else { return Ok(()) };

@@ -4,20 +4,30 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::constants::{Constants, DEFINITIONS, Tuning};
+use super::caveats::OTHER_PROFILE;
+use super::constants::{Constants, DEFINITIONS, REVISION, Tuning};
 use super::setup::Setup;
-use super::terms::{ModelKind, Month, Precision};
-use crate::catalog::Source;
+use super::terms::{ModelKind, Precision};
+use crate::catalog::{Month, Source};
 use crate::files::{self, Version1};
+use crate::finding::Finding;
 use crate::text;
+
+const BUILT_IN: &str = "sim/profile.toml";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Profile {
     #[serde(default, serialize_with = "version_one")]
     version: Version1,
+    /// The revision of the model that it was fitted to.
+    #[serde(default)]
+    pub revision: u32,
+    /// Doubts about it, which every estimate repeats.
+    #[serde(skip)]
+    pub findings: Vec<Finding>,
     /// The file that it was read from.
     #[serde(skip)]
     pub name: String,
@@ -40,15 +50,21 @@ pub struct FamilyFit {
     pub overhead: Factor,
     pub precisions: BTreeSet<Precision>,
     pub models: BTreeSet<ModelKind>,
+    /// The largest size of each of [`Setup::layer_splits`].
+    pub largest: BTreeMap<String, u32>,
+    /// Those of them that reached beyond a server.
+    pub across_servers: BTreeSet<String>,
 }
 
-/// An accelerator's factors (see [`Tuning`]), and the largest machine of them that was measured.
+/// An accelerator's factors (see [`Tuning`]), and the extremes among its measured machines.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct AcceleratorFit {
     pub speed: Factor,
     pub site: Factor,
     pub largest_count: u32,
+    pub scale_up_domain: Option<[u32; 2]>,
+    pub scale_out_gbit_per_s: Option<[f64; 2]>,
 }
 
 /// A positive number within reason.
@@ -81,6 +97,9 @@ pub struct Coverage {
     pub newest_software: Month,
     pub hidden: [u32; 2],
     pub seq: [u32; 2],
+    /// The [`Setup::memory_traits`] of the runs whose memory was measured.
+    #[serde(default)]
+    pub memory: BTreeSet<String>,
 }
 
 /// The error, in percent, that nine in ten left-out measurements stayed within.
@@ -102,16 +121,43 @@ impl Profile {
         let (text, name) = match path {
             Some(path) => (files::read_text(path)?, text::path(path)),
             None => source
-                .file("sim/profile.toml")
+                .file(BUILT_IN)
                 .map(|file| (file.text.into_owned(), file.name))
                 .context("no profile is built in")?,
         };
-        let profile: Self = files::parse_toml(&text, &name)?;
+        let mut profile: Self = files::parse_toml(&text, &name)?;
         ensure!(
             profile.families.keys().chain(profile.accelerators.keys()).all(|key| *key == key.to_lowercase()),
             "{name}: names must be in lower case"
         );
-        Ok(Self { name, ..profile })
+        profile.name = name;
+        profile.reconcile(&text)?;
+        Ok(profile)
+    }
+
+    /// A profile of another release still opens: its unknown constants are ignored, and ours fill its gaps.
+    fn reconcile(&mut self, text: &str) -> Result<()> {
+        #[derive(Deserialize)]
+        struct Listed {
+            constants: BTreeMap<String, f64>,
+        }
+        let mut given = files::parse_toml::<Listed>(text, &self.name)?.constants;
+        let missing: Vec<_> = DEFINITIONS.iter().filter(|definition| given.remove(definition.name).is_none()).collect();
+        if let Some(file) = Source::built_in(BUILT_IN).filter(|_| !missing.is_empty()) {
+            let ours: Self = files::parse_toml(&file.text, &file.name)?;
+            for definition in missing {
+                self.constants[definition.constant] = ours.constants[definition.constant];
+            }
+        }
+        let revised = (self.revision != REVISION)
+            .then(|| format!("it was fitted to revision {} of the model, and this is {REVISION}", self.revision));
+        let unknown = given.keys().map(|name| {
+            let hint = text::did_you_mean(name, DEFINITIONS.iter().map(|definition| definition.name));
+            format!("there is no constant `{}`, so it is ignored{hint}", text::clipped(name))
+        });
+        let warn = |message| OTHER_PROFILE.finding(message).at(&self.name).with_help("run `rcp-check calibrate` again");
+        self.findings = revised.into_iter().chain(unknown).map(warn).collect();
+        Ok(())
     }
 
     pub fn to_toml(&self) -> Result<String> {
@@ -139,16 +185,8 @@ fn write_constants<S: Serializer>(constants: &Constants, serializer: S) -> Resul
     serializer.collect_map(DEFINITIONS.iter().map(|definition| (definition.name, constants[definition.constant])))
 }
 
-/// A constant that the file lacks, such as one added by a later release, keeps its prior.
+/// [`Profile::load`] sees to the constants that the file lacks or has to spare.
 fn read_constants<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Constants, D::Error> {
-    let mut given = BTreeMap::<String, Factor>::deserialize(deserializer)?;
-    let constants =
-        Constants::from_fn(|definition| given.remove(definition.name).map_or(definition.prior.centre, |value| value.0));
-    match given.keys().next() {
-        Some(name) => {
-            let hint = text::did_you_mean(name, DEFINITIONS.iter().map(|definition| definition.name));
-            Err(de::Error::custom(format!("there is no constant `{name}`{hint}")))
-        }
-        None => Ok(constants),
-    }
+    let given = BTreeMap::<String, Factor>::deserialize(deserializer)?;
+    Ok(Constants::from_fn(|definition| given.get(definition.name).map_or(definition.prior.centre, |value| value.0)))
 }

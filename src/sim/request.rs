@@ -2,9 +2,9 @@
 
 use anyhow::{Result, anyhow};
 
-use super::terms::{Month, Precision, Recompute, Stack};
+use super::terms::{Precision, Recompute, Stack};
 use super::values::Value;
-use crate::catalog::RoundId;
+use crate::catalog::{Month, RoundId};
 use crate::text;
 
 /// One input of the simulator. Its flag is its name with dashes.

@@ -9,10 +9,13 @@ use super::model::Model;
 use super::run::{Schedule, Target};
 use super::setup::Setup;
 use super::specs::Workload;
-use super::terms::{Month, Precision, Recompute, Stack};
-use super::{Request, Simulator};
+use super::terms::{Precision, Recompute, Stack};
+use super::{Request, Simulator, caveats};
 use crate::catalog::Unit;
+use crate::finding::Finding;
 use crate::text;
+
+pub const STATE_THE_LAYOUT: &str = "State the layout that the run had, with --tp, --pp, --cp, --fsdp and --mbs";
 
 /// A request that can be answered.
 #[derive(Clone)]
@@ -23,10 +26,21 @@ pub struct Job {
     pub schedule: Schedule,
     pub measured_step_seconds: Option<f64>,
     pub measured_eval_seconds: Option<f64>,
+    /// Caveats that only the request can tell.
+    pub findings: Vec<Finding>,
 }
 
 impl Simulator<'_> {
     pub fn resolve(&self, request: &Request) -> Result<Job> {
+        self.resolve_as(request, request.step_seconds.is_some())
+    }
+
+    /// For a run that took place: its batch size and count are facts, so a broken rule means a layout that was not stated.
+    pub fn resolve_finished(&self, request: &Request) -> Result<Job> {
+        self.resolve_as(request, true)
+    }
+
+    fn resolve_as(&self, request: &Request, is_finished: bool) -> Result<Job> {
         refuse_zeros(request)?;
         let target = self.target(request)?;
         let has_model = request.model.is_some()
@@ -40,7 +54,8 @@ impl Simulator<'_> {
             }
             _ => {
                 let mut setup = self.machine(request, target.as_deref())?;
-                lay_out(&mut setup, request, target.is_some())?;
+                lay_out(&mut setup, request, target.is_some(), is_finished)?;
+                request.step_seconds.iter().try_for_each(|&seconds| setup.refuse_beyond_peak(seconds))?;
                 Some(setup)
             }
         };
@@ -55,13 +70,24 @@ impl Simulator<'_> {
             setup.is_some() || target.is_some() || request.tokens.is_some(),
             "give --benchmark or --tokens with --step-seconds"
         );
+        let findings = setup.as_ref().map(|setup| self.caveats(request, setup, target.as_deref())).unwrap_or_default();
         Ok(Job {
+            findings,
             setup,
             target,
             schedule,
             measured_step_seconds: request.step_seconds,
             measured_eval_seconds: request.eval_seconds,
         })
+    }
+
+    pub(super) fn caveats(&self, request: &Request, setup: &Setup, target: Option<&Target>) -> Vec<Finding> {
+        let other_model = target.filter(|_| request.tokens.is_none()).and_then(|target| {
+            let plain = Request::default();
+            let model = self.model(&plain, Some(&target.workload)).ok().map(|(_, model)| model);
+            caveats::of_model(setup, &target.benchmark.name, model.zip(sequence_length(&plain, Some(target))))
+        });
+        other_model.into_iter().chain(caveats::of_defaults(request, setup)).collect()
     }
 
     pub(super) fn target(&self, request: &Request) -> Result<Option<Arc<Target>>> {
@@ -130,9 +156,10 @@ impl Simulator<'_> {
             accelerator,
             family,
             count: request.count.context("give --count, the number of accelerators")?,
+            // The software of a round is frozen the month before its last runs.
             software: request
                 .software
-                .or(target.map(|target| Month::before(target.round.last_runs)))
+                .or(target.map(|target| target.round.last_runs.previous()))
                 .unwrap_or(self.profile.coverage.newest_software),
             stack,
             precision,
@@ -192,13 +219,16 @@ impl Simulator<'_> {
     }
 }
 
-fn lay_out(setup: &mut Setup, request: &Request, is_benchmark: bool) -> Result<()> {
+fn lay_out(setup: &mut Setup, request: &Request, is_benchmark: bool, is_finished: bool) -> Result<()> {
     if request.gbs.is_none() {
         ensure!(!is_benchmark, "give --gbs, the global batch size; `rcp-check plan` searches for the best");
         // As in Megatron: one micro-batch for each replica.
         setup.layout.gbs = setup.dp().max(1).saturating_mul(setup.layout.mbs);
     }
     let constraints: Constraints = setup.constraints();
+    if let Some(rule) = setup.layout.broken_rule(constraints).filter(|_| is_finished) {
+        bail!("impossible layout: {rule}. {STATE_THE_LAYOUT}");
+    }
     setup.layout.validate(constraints)?;
     setup.stages = setup.layout.stages(&setup.model, request.layers_per_stage.as_deref())?;
     Ok(())

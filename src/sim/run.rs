@@ -7,15 +7,18 @@ use super::constants::{Constant as C, Tuning};
 use super::cost::{Breakdown, Pipeline};
 use super::setup::Setup;
 use super::specs::Workload;
-use super::terms::{Month, Precision};
-use crate::catalog::{Benchmark, Catalog, Curve, Match, Method, Round};
+use super::terms::Precision;
+use crate::catalog::{Benchmark, Catalog, Curve, Entry, Match, Method, Month, Round};
 
 /// A benchmark in one round.
 pub struct Target {
     pub round: Round,
     pub benchmark: Benchmark,
     pub curve: Option<Curve>,
+    pub entries: Vec<Entry>,
     pub workload: Workload,
+    /// The first round that had the benchmark.
+    since: Month,
 }
 
 /// What the RCPs say of one batch size.
@@ -40,15 +43,19 @@ pub struct Schedule {
     pub evaluations: Option<(f64, f64)>,
     pub eval_samples: Option<u32>,
     pub fp4_steps: Option<u32>,
-    pub is_benchmark: bool,
+    /// For a benchmark, the month of its first round.
+    pub since: Option<Month>,
 }
 
 impl Target {
     pub fn new(catalog: &Catalog, round: &Round, name: &str, workload: Workload) -> Result<Self> {
         let benchmark = catalog.benchmark(round, name)?;
         let rcps = catalog.rcps(round, &benchmark)?;
-        let curve = rcps.map(|file| Curve::new(&file.entries, &benchmark, round, Method::Official));
-        Ok(Self { round: round.clone(), benchmark, curve, workload })
+        let curve = rcps.as_ref().map(|file| Curve::new(&file.entries, &benchmark, round, Method::Official));
+        let entries = rcps.map(|file| file.entries).unwrap_or_default();
+        let rounds = catalog.rounds().filter(|other| other.has(name));
+        let since = rounds.map(|other| other.last_runs).fold(round.last_runs, Month::min);
+        Ok(Self { round: round.clone(), benchmark, curve, entries, workload, since })
     }
 
     pub fn largest_batch_size(&self) -> Option<u64> {
@@ -65,6 +72,7 @@ impl Target {
         let epoch = epoch_samples.or(self.epoch_samples());
         let in_samples = |point: f64| self.benchmark.to_samples(point, batch_size).or_else(|| Some(point * epoch?));
         let limit = self.curve.as_ref().and_then(|curve| Some((curve, curve.limit(batch_size)?)));
+        let switch = self.workload.fp4_switch.as_ref().filter(|switch| switch.rounds.contains(self.round.id.version));
         Schedule {
             gbs,
             samples: limit.as_ref().and_then(|(_, limit)| in_samples(limit.mean)),
@@ -79,8 +87,8 @@ impl Target {
                 .and_then(in_samples)
                 .zip(self.benchmark.eval_interval(batch_size).and_then(in_samples)),
             eval_samples: self.workload.eval_samples,
-            fp4_steps: self.workload.fp4_steps,
-            is_benchmark: true,
+            fp4_steps: switch.map(|switch| switch.steps),
+            since: Some(self.since),
         }
     }
 }
@@ -140,18 +148,13 @@ pub struct Pace {
 impl Pace {
     pub fn new(setup: &Setup, schedule: &Schedule, tuning: &Tuning) -> Self {
         let is_fp4 = setup.precision == Precision::Fp4;
-        // No measurement shows start-up growing further back than a year.
-        let years = Month::january(2025).years_since(setup.software).min(1.0);
+        let age = schedule.since.map(|since| setup.software.years_since(since).max(0.0));
         let startup = tuning[if setup.model.is_frozen() { C::StartupLoraSeconds } else { C::StartupSeconds }];
         let fp4_steps = schedule.fp4_steps.filter(|_| is_fp4);
         Self {
             pipeline: Pipeline::new(setup, setup.precision, tuning),
             fallback: fp4_steps.map(|steps| (f64::from(steps), Pipeline::new(setup, Precision::Fp8, tuning))),
-            startup_seconds: if schedule.is_benchmark {
-                startup * (tuning[C::StartupDecline] * years).exp()
-            } else {
-                0.0
-            },
+            startup_seconds: age.map_or(0.0, |years| startup * (-years / tuning[C::StartupYears]).exp()),
             switch_seconds: tuning[C::SwitchSeconds],
             margin: tuning[C::SampleMargin] * if is_fp4 { tuning[C::SamplesFp4] } else { 1.0 },
         }

@@ -1,9 +1,12 @@
 //! A validated set-up: everything that the time and memory models read.
 
-use super::hardware::{Accelerator, Family};
+use anyhow::{Result, ensure};
+
+use super::hardware::{Accelerator, Family, SERVER_SIZE};
 use super::layout::{Constraints, Layout, Stage};
 use super::model::{LayerShard, Model};
-use super::terms::{Month, Precision, Recompute, Stack};
+use super::terms::{Precision, Recompute, Stack};
+use crate::catalog::Month;
 
 /// A model, a machine, its software and a layout that obeys every rule.
 #[derive(Clone, Debug)]
@@ -106,6 +109,42 @@ impl Setup {
 
     pub fn peak_tflops(&self) -> f64 {
         self.accelerator.peak_tflops(self.precision).unwrap_or(self.accelerator.bf16_tflops)
+    }
+
+    /// A measured step cannot be shorter than its arithmetic at the peak rate.
+    pub fn refuse_beyond_peak(&self, step_seconds: f64) -> Result<()> {
+        let flops = self.model.flops_per_token(self.seq) * f64::from(self.seq) * f64::from(self.layout.gbs);
+        let share = flops / step_seconds / (f64::from(self.count) * self.peak_tflops() * 1e12);
+        ensure!(
+            share <= 1.0,
+            "a step of {} s would be {:.0}% of the {} peak of {} x {}: check the time, the count and the precision",
+            crate::text::number(step_seconds),
+            share * 100.0,
+            self.precision,
+            self.count,
+            self.accelerator_name
+        );
+        Ok(())
+    }
+
+    /// The groups that exchange data inside every layer: each one's name, its size, and whether it leaves a server.
+    pub fn layer_splits(&self) -> [(&'static str, u32, bool); 2] {
+        let Layout { tp, cp, .. } = self.layout;
+        let Accelerator { scale_up_domain: domain, pcie_gb_per_s: pcie, .. } = self.accelerator;
+        let server = if pcie.is_some() { domain.max(SERVER_SIZE) } else { domain };
+        [("tp", tp, tp > server), ("cp", cp, cp > 1 && tp * cp > server)]
+    }
+
+    /// What changes which tensors are stored, next to a dense model in 16 bits.
+    pub fn memory_traits(&self) -> impl Iterator<Item = &'static str> + use<> {
+        let traits = [
+            (self.model.experts > 0, "experts"),
+            (self.model.is_frozen(), "LoRA"),
+            (self.precision.is_quantised(), self.precision.name()),
+            (self.layout.vp > 1, "interleaving"),
+            (self.layout.fsdp > 1, "FSDP"),
+        ];
+        traits.into_iter().filter_map(|(applies, name)| applies.then_some(name))
     }
 
     pub fn shards(&self) -> Shards {

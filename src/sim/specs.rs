@@ -10,7 +10,7 @@ use toml::{Spanned, Table};
 
 use super::hardware::{Accelerator, Family};
 use super::model::Model;
-use crate::catalog::{Rounds, Source};
+use crate::catalog::{Formula, Rounds, Source};
 use crate::files::{self, Version1};
 use crate::text;
 
@@ -25,7 +25,8 @@ pub struct Workload {
     pub mtp_layers: Option<u32>,
     pub lora_rank: Option<u32>,
     pub eval_samples: Option<u32>,
-    pub fp4_steps: Option<u32>,
+    pub fp4_switch: Option<Fp4Switch>,
+    pub recipe: BTreeMap<String, Formula>,
     /// The first that covers a round holds.
     pub epochs: Vec<Epoch>,
 }
@@ -34,6 +35,14 @@ pub struct Workload {
 #[serde(deny_unknown_fields)]
 pub struct Epoch {
     pub samples: std::num::NonZeroU64,
+    #[serde(default)]
+    pub rounds: Rounds,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Fp4Switch {
+    pub steps: u32,
     #[serde(default)]
     pub rounds: Rounds,
 }

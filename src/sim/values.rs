@@ -1,7 +1,7 @@
 //! Reads the value of a flag or of a CSV cell, as people and spreadsheets write it.
 
-use super::terms::{Month, Precision, Recompute, Stack};
-use crate::catalog::RoundId;
+use super::terms::{Precision, Recompute, Stack};
+use crate::catalog::{Month, RoundId};
 
 /// No size, batch or machine is larger. Products of three such numbers still fit the arithmetic.
 pub const MAX_SIZE: u32 = 1 << 24;

@@ -76,6 +76,9 @@ fn bad_measurements_and_profiles_are_refused_and_nothing_is_written() {
     let folder = tempfile::tempdir().unwrap();
     let cases = [
         ("llama31-8b,b200,8,fp8,128,8192,1,4280", "runs.csv:2: step_seconds is 4280 and the estimate"),
+        ("llama31-8b,b200,8,fp8,128,8192,1,1", "% of the fp8 peak of 8 x b200"),
+        ("llama31-405b,b200,128,fp8,128,8192,,20", "do not fit one b200. State the layout"),
+        ("llama31-70b,b200,128,fp8,32,8192,,2", "global batch size (32). State the layout"),
         ("llama31-8b,b200,8,fp8,128,8192,1,-4", "runs.csv:2: step_seconds is `-4`"),
         ("llama31-8b,b200,8,fp8,128,8192,1,4,28", "runs.csv:2: the row has 9 cells"),
         ("llama31-8b,b200,8,fp8,128,8192,1,", "no row has a measurement"),
@@ -88,4 +91,25 @@ fn bad_measurements_and_profiles_are_refused_and_nothing_is_written() {
     }
     assert!(run_in(folder.path(), "calibrate runs.csv --output runs.csv").stderr.contains("would overwrite"));
     assert!(run("estimate --list --profile fixtures/sim/specs.toml").stderr.contains("fixtures/sim/specs.toml:"));
+}
+
+#[test]
+fn a_plausible_run_is_followed_and_a_doubtful_one_is_named() {
+    let folder = tempfile::tempdir().unwrap();
+    let flags = "--model llama31-8b --accelerator b200 --count 8 --precision fp8 --gbs 128 --seq 8192";
+    let estimate = number(&json(&format!("estimate {flags}"))["step_seconds"]);
+    let calibrate = |rows: &str, format: &str| {
+        write(folder.path().join("runs.csv"), format!("{HEADER}\n{rows}\n"));
+        run_in(folder.path(), &format!("calibrate runs.csv --format {format}"))
+    };
+    let row = |factor: f64| format!("llama31-8b,b200,8,fp8,128,8192,1,{}", estimate * factor);
+    for factor in [0.67, 0.9, 1.1, 1.5] {
+        let found = calibrate(&row(factor), "json");
+        assert!(number(&found.json()["errors"][0]["fitted"]["median_percent"]) < 2.0, "{found:?}");
+        assert!(found.codes("warning").is_empty(), "{found:?}");
+    }
+    assert!(calibrate(&row(1.1), "text").stdout.contains("gbs 128, dp 8, mbs 1"));
+    for rows in [row(3.0), "llama31-70b,b200,8,fp8,128,8192,2,40".to_owned()] {
+        assert_eq!(calibrate(&rows, "json").codes("warning"), ["calibrate-doubtful-run"], "{rows}");
+    }
 }

@@ -182,3 +182,30 @@ fn memory_by_rank_is_in_lm_simbenchs_form() {
         assert!(ours.0 == theirs.0 && (ours.1 / theirs.1 - 1.0).abs() < 0.03, "{ours:?} {theirs:?}");
     }
 }
+
+#[test]
+fn what_makes_an_estimate_doubtful_is_said() {
+    let llama = "--model llama31-8b --seq 8192 --accelerator h100-sxm --count 64 --tp 2";
+    let gpt3 = "--benchmark gpt3 --ruleset 4.1 --accelerator h100-sxm --count 512 --gbs 2048 --tp 4 --pp 8";
+    let cases = [
+        (llama.to_owned(), "estimate-stock-stack", "stock stack"),
+        (format!("{llama} --scale-out-gbit-per-s 10"), "estimate-uncalibrated", "a network of 10 Gbit/s"),
+        (format!("{llama} --scale-up-domain 32"), "estimate-uncalibrated", "a scale-up domain of 32"),
+        (format!("{llama} --cp 16"), "estimate-uncalibrated", "the largest cp timed on hopper accelerators is 2"),
+        (llama.replace("--tp 2", "--tp 16"), "estimate-uncalibrated", "tp across servers"),
+        (gpt3.replace("4.1", "3.0").replace("h100-sxm", "b200"), "estimate-uncalibrated", "older than the first"),
+        (format!("{gpt3} --model llama31-8b"), "estimate-other-model", "not that of gpt3"),
+        (format!("{gpt3} --layers 8"), "estimate-other-model", "not that of gpt3"),
+        (format!("{gpt3} --seq 4096"), "estimate-other-model", "not that of gpt3"),
+        (format!("{gpt3} --profile fixtures/sim/profile-revision-0.toml"), "estimate-other-profile", "revision 0"),
+    ];
+    for (flags, code, words) in cases {
+        let finding = run(&format!("estimate {flags} --format json")).finding(code);
+        assert!(finding["message"].as_str().unwrap().contains(words), "{flags}: {finding}");
+    }
+    for flags in [format!("{llama} --stack stock"), format!("{gpt3} --vocab 51200")] {
+        assert_eq!(json(&format!("estimate {flags}"))["findings"], serde_json::json!([]), "{flags}");
+    }
+    let too_fast = run(&format!("estimate {gpt3} --step-seconds 0.01"));
+    assert!(too_fast.status == 2 && too_fast.stderr.contains("% of the fp8 peak"), "{too_fast:?}");
+}

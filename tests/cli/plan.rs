@@ -119,3 +119,45 @@ fn any_model_is_planned_at_a_given_batch_size() {
     assert!(run(&format!("plan {model}")).stderr.contains("give --gbs"));
     assert!(plans(&format!("{model} --gbs 256")).is_sorted_by_key(|plan| number(&plan["step_seconds"])));
 }
+
+#[test]
+fn a_stated_size_that_breaks_a_rule_is_named() {
+    let outcome = run("plan --benchmark gpt3 --ruleset 4.1 --accelerator h100-sxm --count 512 --tp 5");
+    assert!(outcome.stdout.contains("tp (5) must divide the attention heads (96). Nearest valid: tp 4"), "{outcome:?}");
+}
+
+/// The values are those of the RCP entries and of published logs at these batch sizes.
+#[test]
+fn the_flags_have_the_window_and_the_whole_schedule() {
+    let cases: [(&str, &[&str]); 3] = [
+        (
+            "gpt_oss_20b --ruleset 6.0 --count 8 --gbs 16",
+            &["--window-size 127,0", "--lr 0.0004", "--lr-warmup-iters 128"],
+        ),
+        ("gpt3 --ruleset 4.1 --count 512 --gbs 4096 --tp 4 --pp 8", &["--lr 0.00003", "--lr-decay-style cosine"]),
+        (
+            "llama31_405b --ruleset 5.0 --count 512 --gbs 1152 --tp 4 --pp 8",
+            &["--lr-warmup-iters 8000", "--lr-decay-iters 1200000"],
+        ),
+    ];
+    for (arguments, expected) in cases {
+        let flags = plans(&format!("--accelerator gb300 --benchmark {arguments}"))[0]["megatron_flags"].clone();
+        assert!(expected.iter().all(|flag| flags.as_array().unwrap().contains(&(*flag).into())), "{flags}");
+    }
+}
+
+#[test]
+fn the_printed_learning_rate_passes_the_official_exact_comparison() {
+    for gbs in [1280, 1600, 2560] {
+        let text = run(&format!("plan {LLAMA} --count 512 --gbs {gbs} --tp 4 --pp 8 --cp 2 --mbs 1")).stdout;
+        let line = text.lines().find(|line| line.starts_with("opt_base_learning_rate")).unwrap();
+        let rate: f64 = line.split_whitespace().nth(1).unwrap().parse().unwrap();
+        assert_eq!(rate * 1152.0, f64::from(gbs) * 8e-5, "{line}");
+    }
+    // In Python, 8e-5 * 1984 / 1152 * 1152 != 1984 * 8e-5, and so it is for the floats on either side.
+    let refused = run(&format!("plan {LLAMA} --count 512 --gbs 1984 --tp 4 --pp 8 --format json"));
+    assert_eq!(refused.codes("warning"), ["plan-official-refuses"]);
+    // The RCPs leave these replicas one batch size each, and 3,968 is refused too.
+    let status = |replicas: u32| run(&format!("plan {LLAMA} --count {} --tp 4 --pp 8 --cp 1", 32 * replicas)).status;
+    assert_eq!([status(3904), status(3968)], [0, 1]);
+}

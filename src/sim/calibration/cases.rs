@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
 
-use super::errors::{Summaries, median, percent_error, predicted_time};
+use super::errors::{Summaries, percent_error, predicted_time};
 use crate::sim::constants::{Subject, Tuning};
 use crate::sim::measurements::{Quantity, Run};
+use crate::sim::resolve::STATE_THE_LAYOUT;
 use crate::sim::run::{Pace, Schedule};
 use crate::sim::setup::Setup;
-use crate::sim::{Simulator, memory};
+use crate::sim::{Request, Simulator, memory};
+use crate::stats::median;
 
 /// A run may be this many times slower or faster than the estimate. Beyond it, a unit or a column is wrong.
 const PLAUSIBLE_RATIO: f64 = 20.0;
@@ -17,13 +19,15 @@ const PLAUSIBLE_RATIO: f64 = 20.0;
 /// The runs of one set-up, layout and software.
 pub struct Case {
     pub subject: Subject,
+    /// Where the first of the runs was read.
+    pub place: String,
     pub setup: Setup,
     /// Equal for a model on a number of accelerators of one kind: the unit that validation leaves out.
     pub group: String,
     pub observations: Vec<Observation>,
     schedule: Schedule,
     step_includes_eval: bool,
-    inputs: String,
+    pub inputs: String,
 }
 
 pub struct Observation {
@@ -57,7 +61,7 @@ pub fn gather(simulator: &Simulator, runs: &[(String, Run)]) -> Result<Vec<Case>
     let mut cases: BTreeMap<(bool, String, bool), Case> = BTreeMap::new();
     for (place, run) in runs {
         for subject in [Subject::Time, Subject::Memory].into_iter().filter(|&subject| measures(run, subject)) {
-            let new = Case::new(simulator, run, subject).with_context(|| place.clone())?;
+            let new = Case::new(simulator, place, run, subject).with_context(|| place.clone())?;
             match cases.entry((subject == Subject::Memory, new.inputs.clone(), new.step_includes_eval)) {
                 std::collections::btree_map::Entry::Vacant(entry) => drop(entry.insert(new)),
                 std::collections::btree_map::Entry::Occupied(entry) => entry.into_mut().absorb(new),
@@ -74,8 +78,8 @@ pub fn gather(simulator: &Simulator, runs: &[(String, Run)]) -> Result<Vec<Case>
         let crowd = if case.subject == Subject::Time { siblings[&case.group].sqrt() } else { 1.0 };
         let most = case.observations.iter().map(|observation| importance(observation.quantity)).fold(0.0, f64::max);
         for observation in &mut case.observations {
-            let mut values: Vec<f64> = observation.runs.iter().map(|(_, value)| *value).collect();
-            observation.value = median(&mut values);
+            let values: Vec<f64> = observation.runs.iter().map(|(_, value)| *value).collect();
+            observation.value = median(&values);
             observation.weight =
                 importance(observation.quantity) / most * (values.len().min(4) as f64).powf(0.25) / crowd;
         }
@@ -83,13 +87,34 @@ pub fn gather(simulator: &Simulator, runs: &[(String, Run)]) -> Result<Vec<Case>
     Ok(cases)
 }
 
+/// Fitting to a run that cannot have been as described would only spoil the profile.
+fn refuse_impossible(simulator: &Simulator, run: &Run, setup: &Setup) -> Result<()> {
+    let steps = [Quantity::Step, Quantity::SteadyStep].into_iter().filter_map(|quantity| run.value(quantity));
+    steps.flatten().try_for_each(|&seconds| setup.refuse_beyond_peak(seconds))?;
+    let Request { tp, pp, ep, fsdp, .. } = run.request;
+    if tp.or(pp).or(ep).or(fsdp).is_none() {
+        // The rest could have been recomputed or offloaded.
+        let stages = memory::stages(setup, &simulator.profile.tuning(setup));
+        let least = stages.iter().map(|stage| stage.weights_mib + stage.gradients_mib).fold(0.0, f64::max);
+        ensure!(
+            least <= setup.accelerator.memory_mib,
+            "no layout is given, and the weights and gradients of {} do not fit one {}. {STATE_THE_LAYOUT}",
+            setup.model_name,
+            setup.accelerator_name
+        );
+    }
+    Ok(())
+}
+
 impl Case {
-    fn new(simulator: &Simulator, run: &Run, subject: Subject) -> Result<Self> {
-        let job = simulator.resolve(&run.request)?;
+    fn new(simulator: &Simulator, place: &str, run: &Run, subject: Subject) -> Result<Self> {
+        let job = simulator.resolve_finished(&run.request)?;
         let setup = job.setup.context("a run needs a model and an accelerator to be of use in calibration")?;
+        refuse_impossible(simulator, run, &setup)?;
         let model = &setup.model;
         let mut case = Self {
             subject,
+            place: place.to_owned(),
             group: format!(
                 "{} {}x{} {} {}",
                 setup.model_name, model.layers, model.hidden, setup.accelerator_name, setup.count

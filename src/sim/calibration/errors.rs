@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use crate::sim::measurements::Quantity;
 use crate::sim::run::Timing;
+use crate::stats::median;
 
 /// The prediction that a measured time is to be held against.
 pub fn predicted_time(timing: &Timing, quantity: Quantity, step_includes_eval: bool) -> Option<f64> {
@@ -54,22 +55,16 @@ impl Summaries {
 
     pub fn finish(self) -> Vec<ErrorSummary> {
         let summarise = |((set, quantity), votes): ((String, Quantity), Votes)| {
-            let mut errors: Vec<f64> = votes.into_values().map(|mut errors| median(&mut errors)).collect();
-            let median_percent = median(&mut errors);
+            let mut errors: Vec<f64> = votes.into_values().map(|errors| median(&errors)).collect();
+            errors.sort_by(f64::total_cmp);
             ErrorSummary {
                 set,
                 quantity,
                 count: errors.len(),
-                median_percent,
+                median_percent: median(&errors),
                 p90_percent: errors[(errors.len() * 9).div_ceil(10) - 1],
             }
         };
         self.0.into_iter().map(summarise).collect()
     }
-}
-
-/// Sorts `values`, of which there must be one at least.
-pub fn median(values: &mut [f64]) -> f64 {
-    values.sort_by(f64::total_cmp);
-    (values[(values.len() - 1) / 2] + values[values.len() / 2]) / 2.0
 }

@@ -2,10 +2,13 @@
 
 pub mod batch;
 mod cases;
+pub mod doubts;
 pub mod errors;
 mod least_squares;
 mod problem;
 mod validation;
+
+use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
@@ -13,7 +16,8 @@ use serde::Serialize;
 use self::cases::Case;
 use self::errors::{ErrorSummary, Summaries};
 use self::problem::{Problem, Start};
-use super::constants::Subject;
+use super::constants::{REVISION, Subject};
+use super::estimate::Assumptions;
 use super::measurements::{Row, Run, Sheet};
 use super::{Profile, Simulator};
 use crate::catalog::Source;
@@ -39,10 +43,18 @@ pub struct Calibration {
     pub setups: usize,
     /// Whether the fit started from the priors and not from the profile in use.
     pub from_priors: bool,
+    /// Each different run that is not a shipped one, with the defaults filled in.
+    pub assumed: Vec<AssumedRun>,
     pub constants: Vec<FittedConstant>,
     pub errors: Vec<ErrorRow>,
     pub profile: Profile,
     pub findings: Vec<Finding>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct AssumedRun {
+    pub place: String,
+    pub setup: Assumptions,
 }
 
 #[derive(Debug, Serialize)]
@@ -111,6 +123,18 @@ impl Simulator<'_> {
             cases.iter().for_each(|case| case.record(&profile.tuning(&case.setup), &mut summaries));
             summaries.finish()
         };
+        let published: BTreeSet<String> = shipped.iter().map(|run| format!("{:?}", run.request.stated())).collect();
+        let own = || cases.iter().filter(|case| !from_priors || !published.contains(&case.inputs));
+        let mut doubts: Vec<Finding> = own().filter_map(|case| doubts::of(case, &self.profile, &profile)).collect();
+        doubts.dedup();
+        if from_priors {
+            profile.findings.clear();
+        }
+        profile.findings.extend(doubts);
+        profile.revision = REVISION;
+        let mut seen = BTreeSet::new();
+        let assumed = own().filter(|case| seen.insert(&case.inputs));
+        let assumed = assumed.map(|case| AssumedRun { place: case.place.clone(), setup: Assumptions::of(&case.setup) });
         let left_out = left_out.finish();
         let errors = summarise(&self.profile).into_iter().zip(summarise(&profile)).map(|(before, fitted)| {
             let left_out =
@@ -119,12 +143,13 @@ impl Simulator<'_> {
         });
         Ok(Calibration {
             runs: runs.iter().filter(|(_, run)| !run.measured.is_empty()).count(),
-            setups: cases.iter().map(|case| &case.group).collect::<std::collections::BTreeSet<_>>().len(),
+            setups: cases.iter().map(|case| &case.group).collect::<BTreeSet<_>>().len(),
             from_priors,
+            assumed: assumed.collect(),
             constants,
             errors: errors.collect(),
+            findings: profile.findings.clone(),
             profile,
-            findings: Vec::new(),
         })
     }
 }

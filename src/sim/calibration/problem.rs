@@ -1,6 +1,6 @@
 //! Which constants a set of runs can move, and what is believed of them beforehand. The fit works on logarithms.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 
@@ -19,6 +19,8 @@ const MEMORY_NOISE: f64 = 0.015;
 const OWN_NOISE_SHARE: f64 = 1.0 / 3.0;
 /// What is left of a constant's uncertainty once the published runs have been fitted.
 const SETTLED_SHARE: f64 = 0.25;
+/// A factor that rested on one set-up would be that set-up's own constant.
+const FEWEST_SETUPS_FOR_SPEED: usize = 2;
 const NUDGE: f64 = 1e-6;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -56,8 +58,9 @@ const PUBLISHED: &[Own] = &[
     own!(families.matmul, 0.08, "The family's matmul rate"),
     own!(families.attention, 0.18, "The family's attention rate"),
     own!(families.overhead, 0.2, "The family's memory-bound work and fixed costs"),
-    own!(accelerators.speed, 0.04, "The accelerator's arithmetic rate within its family"),
+    SPEED,
 ];
+const SPEED: Own = own!(accelerators.speed, 0.04, "The accelerator's arithmetic rate within its family");
 const SITE: &Own = &own!(accelerators.site, 0.25, "Time on your cluster over time on the published ones");
 
 enum Unknown {
@@ -107,8 +110,12 @@ impl<'a> Problem<'a> {
         for own in
             PUBLISHED.iter().chain((start == Start::Profile).then_some(SITE)).filter(|_| subject == Subject::Time)
         {
-            let owners: BTreeSet<&str> = cases.iter().map(|case| own.owner(case)).collect();
-            unknowns.extend(owners.into_iter().map(|owner| Unknown::Own(own, owner.to_owned())));
+            let mut setups: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
+            for case in cases {
+                setups.entry(own.owner(case)).or_default().insert(&case.group);
+            }
+            setups.retain(|_, setups| own.name != SPEED.name || setups.len() >= FEWEST_SETUPS_FOR_SPEED);
+            unknowns.extend(setups.into_keys().map(|owner| Unknown::Own(own, owner.to_owned())));
         }
         let mut current = base.clone();
         let belief = |unknown: &Unknown| {
@@ -156,7 +163,7 @@ impl<'a> Problem<'a> {
     pub fn tuning(&self, case: usize, point: &[f64]) -> Tuning {
         let mut tuning = self.base.tuning(&self.cases[case].setup);
         if self.start == Start::Priors {
-            tuning.site = 1.0;
+            (tuning.speed, tuning.site) = (1.0, 1.0);
         }
         for &index in &self.bearing[case] {
             *self.unknowns[index].place(&mut tuning) = point[index].exp();
@@ -200,6 +207,14 @@ impl<'a> Problem<'a> {
     pub fn store(&self, solution: &[f64], profile: &mut Profile) -> Vec<FittedConstant> {
         if self.cases[0].subject == Subject::Time {
             self.store_coverage(profile);
+        } else {
+            if self.start == Start::Priors {
+                profile.coverage.memory.clear();
+            }
+            profile
+                .coverage
+                .memory
+                .extend(self.cases.iter().flat_map(|case| case.setup.memory_traits()).map(str::to_owned));
         }
         let mut before = self.base.clone();
         let store = |(unknown, logarithm): (&Unknown, &f64)| {
@@ -227,13 +242,29 @@ impl<'a> Problem<'a> {
             let family = profile.families.entry(setup.family_name().to_owned()).or_default();
             family.precisions.insert(setup.precision.alike());
             family.models.insert(setup.model.kind());
+            for (name, size, leaves_server) in setup.layer_splits() {
+                let largest = family.largest.entry(name.to_owned()).or_default();
+                *largest = size.max(*largest);
+                family.across_servers.extend(leaves_server.then(|| name.to_owned()));
+            }
             let accelerator = profile.accelerators.entry(setup.accelerator_name.clone()).or_default();
             accelerator.largest_count = accelerator.largest_count.max(setup.count);
+            widen(&mut accelerator.scale_up_domain, setup.accelerator.scale_up_domain);
+            widen(&mut accelerator.scale_out_gbit_per_s, setup.accelerator.scale_out_gbit_per_s);
             let coverage = &mut profile.coverage;
             coverage.newest_software = coverage.newest_software.max(setup.software);
             for ([least, most], size) in [(&mut coverage.hidden, setup.model.hidden), (&mut coverage.seq, setup.seq)] {
                 (*least, *most) = (size.min(*least), size.max(*most));
             }
         }
+    }
+}
+
+fn widen<T: Copy + PartialOrd>(range: &mut Option<[T; 2]>, value: T) {
+    let [least, most] = range.get_or_insert([value; 2]);
+    if value < *least {
+        *least = value;
+    } else if value > *most {
+        *most = value;
     }
 }

@@ -57,3 +57,16 @@ breakdown! {
     /// A benchmark run's start-up, spread over its steps.
     startup "start-up",
 }
+
+impl Breakdown {
+    pub(super) fn communication(self) -> Self {
+        Self {
+            tensor_communication: self.tensor_communication,
+            context_communication: self.context_communication,
+            expert_communication: self.expert_communication,
+            pipeline_communication: self.pipeline_communication,
+            data_communication: self.data_communication,
+            ..Self::default()
+        }
+    }
+}

@@ -2,10 +2,9 @@
 
 use super::breakdown::Breakdown;
 use super::device::{Device, MatmulCost};
-use super::network::Network;
-use super::overlapped;
+use super::traffic::{ACTIVATION_BYTES, Traffic};
+use super::{delay, overlapped};
 use crate::sim::constants::{Constant as C, Tuning};
-use crate::sim::layout::Layout;
 use crate::sim::model::LayerShard;
 use crate::sim::setup::Setup;
 use crate::sim::terms::{Precision, Recompute, Stack};
@@ -20,7 +19,6 @@ const DIAGONAL_WASTE: f64 = 250.0;
 const ATTENTION_BACKWARD: f64 = 2.5;
 /// An element-wise backward pass also reads what the forward pass saved.
 const ELEMENTWISE_BACKWARD: f64 = 1.5;
-const ACTIVATION_BYTES: f64 = 2.0;
 
 /// The cost of a micro-batch in evaluation and in training.
 #[derive(Clone, Copy, Default)]
@@ -44,7 +42,7 @@ pub struct Costing<'a> {
     pub precision: Precision,
     pub tuning: &'a Tuning,
     pub device: Device,
-    pub network: Network,
+    pub traffic: Traffic<'a>,
 }
 
 impl Costing<'_> {
@@ -68,7 +66,7 @@ impl Costing<'_> {
             attention,
             memory_bound: elementwise + routing,
             tensor_communication: self.tensor_traffic(matmuls.pass),
-            context_communication: self.context_traffic(shard),
+            context_communication: self.context_traffic(shard, attention),
             expert_communication: self.expert_traffic(shard, matmuls.pass + attention),
             fixed: operations * tuning[C::KernelSeconds] * device.overhead,
             ..Breakdown::default()
@@ -92,14 +90,13 @@ impl Costing<'_> {
         let training_host = host * if setup.stack == Stack::Mlperf { tuning[C::LaunchGraphs] } else { 1.0 };
         let is_fused = device.has_fused_experts && shard.experts > 0.0;
         let forward_host = host * tuning[C::LaunchForward] * if is_fused { tuning[C::LaunchFused] } else { 1.0 };
-        let (gather, scatter) = self.shard_traffic(shard);
-        let exposed =
-            self.exposure(C::ShardExposed) * if setup.family.compiled { tuning[C::ShardCompiled] } else { 1.0 };
+        let (gather, scatter) = self.traffic.shards(shard);
+        let exposed = self.exposure(C::ShardExposed);
         let paced = |mut work: Breakdown, host: f64, transfers: f64| {
             let on_device = work.total();
             let launched = overlapped(on_device, host);
             work.fixed += launched - on_device;
-            work.data_communication = overlapped(launched + transfers * exposed, transfers) - launched;
+            work.data_communication = delay(launched, transfers, exposed);
             work
         };
         let kept = forward + backward + repeated;
@@ -128,24 +125,18 @@ impl Costing<'_> {
         Cost { forward: (matmul.pass + loss) * heads, training: training * heads }
     }
 
-    /// Passing a micro-batch on from each of a stage's chunks, in one direction.
-    pub fn stage_transfer(&self) -> f64 {
-        let Self { setup, tuning, .. } = self;
+    /// What passing a micro-batch on in one direction adds to a stage's `work`.
+    pub fn stage_transfer(&self, work: f64) -> f64 {
+        let Self { setup, tuning, device, .. } = self;
         if setup.layout.pp == 1 {
             return 0.0;
         }
-        let transfer = self.network.send(self.hidden_bytes() / f64::from(setup.layout.tp), setup.count);
-        f64::from(setup.layout.vp)
-            * (transfer * tuning[C::PipelineExposed] + tuning[C::PipelineSeconds])
-            * self.device.youth
+        delay(work, self.traffic.stages(), tuning[C::PipelineExposed] * device.youth)
+            + f64::from(setup.layout.vp) * tuning[C::PipelineSeconds] * device.youth
     }
 
     fn hidden(&self) -> f64 {
         f64::from(self.setup.model.hidden)
-    }
-
-    fn hidden_bytes(&self) -> f64 {
-        self.setup.tokens() * self.hidden() * ACTIVATION_BYTES
     }
 
     fn rows(&self, shard: &LayerShard) -> f64 {
@@ -217,46 +208,31 @@ impl Costing<'_> {
             + added(setup.layout.cp > 1, C::LaunchesContext)
     }
 
-    /// Two gathers and two scatters, which can hide behind the matmuls and no further.
+    /// The gathers and scatters can hide behind the matmuls and no further.
     fn tensor_traffic(&self, matmuls: f64) -> f64 {
-        let transfers = 4.0 * self.network.collective(self.hidden_bytes(), self.setup.layout.tp, 1);
+        let transfers = self.traffic.tensor();
         if transfers == 0.0 || self.setup.stack == Stack::Stock {
             return transfers;
         }
         overlapped(matmuls, transfers) - matmuls + transfers * self.exposure(C::TensorExposed)
     }
 
-    /// The keys and values of the whole sequence pass every rank.
-    fn context_traffic(&self, shard: &LayerShard) -> f64 {
-        let Layout { tp, cp, .. } = self.setup.layout;
-        let bytes = self.setup.tokens() * f64::from(cp) * shard.kv_width * ACTIVATION_BYTES;
-        self.network.collective(bytes, cp, tp) * self.tuning[C::ContextExposed] * self.device.youth
+    /// A ring passes the next keys and values on during `attention`, and can hide behind nothing else.
+    fn context_traffic(&self, shard: &LayerShard, attention: f64) -> f64 {
+        delay(attention, self.traffic.context(shard), self.tuning[C::ContextExposed] * self.device.youth)
     }
 
     /// Dispatch and combine. What crosses the network can hide behind the `arithmetic` and no further.
     fn expert_traffic(&self, shard: &LayerShard, arithmetic: f64) -> f64 {
-        let Self { setup, tuning, network, .. } = self;
-        let Layout { tp, vp, ep, etp, .. } = setup.layout;
+        let Self { setup, tuning, .. } = self;
         if shard.experts == 0.0 {
             return 0.0;
         }
-        let (near, far) = network.dispatch(self.hidden_bytes() / f64::from(tp), setup.model.top_k, ep, etp);
-        let interleaved = if vp > 1 { tuning[C::ExpertInterleaved] } else { 1.0 };
+        let [near, far, inside_experts] = self.traffic.experts(shard);
+        let interleaved = if setup.layout.vp > 1 { tuning[C::ExpertInterleaved] } else { 1.0 };
         let dispatch = (near * tuning[C::ExpertExposed] * self.device.routing + far * tuning[C::ExpertNetworkExposed])
             * interleaved;
         let unhidden = overlapped(arithmetic, far) - arithmetic;
-        unhidden + 2.0 * (dispatch + network.collective(self.rows(shard) * self.hidden() * ACTIVATION_BYTES, etp, 1))
-    }
-
-    /// FSDP's gather of the layer's weights, and its scatter of their gradients.
-    fn shard_traffic(&self, shard: &LayerShard) -> (f64, f64) {
-        let Layout { tp, ep, etp, .. } = self.setup.layout;
-        let (shared, experts) = self.setup.weight_shards();
-        let exchange = |bytes: f64| {
-            self.network.collective(shard.shared_weights * bytes, shared, tp)
-                + self.network.collective(shard.expert_weights * bytes, experts, ep * etp)
-        };
-        let scatter = if self.setup.model.is_frozen() { 0.0 } else { exchange(self.setup.gradient_bytes) };
-        (exchange(self.precision.bytes()), scatter)
+        unhidden + 2.0 * (dispatch + inside_experts)
     }
 }

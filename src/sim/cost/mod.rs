@@ -5,6 +5,7 @@ mod device;
 mod layer;
 mod network;
 mod step;
+mod traffic;
 
 pub use breakdown::Breakdown;
 pub use step::Pipeline;
@@ -13,4 +14,9 @@ pub use step::Pipeline;
 fn overlapped(a: f64, b: f64) -> f64 {
     let (a, b) = (a * a, b * b);
     (a * a + b * b).sqrt().sqrt()
+}
+
+/// How long a transfer delays the `work` that it runs beside: by its `exposed` share, and by all that outlasts the work.
+fn delay(work: f64, transfer: f64, exposed: f64) -> f64 {
+    if transfer == 0.0 { 0.0 } else { overlapped(work + transfer * exposed, transfer) - work }
 }

@@ -26,6 +26,17 @@ impl Network {
         }
     }
 
+    /// Only the scale-out network, at its line rate: what no software can beat.
+    pub fn line_rate(accelerator: &Accelerator, tuning: &Tuning) -> Self {
+        Self {
+            scale_up: f64::INFINITY,
+            pcie: accelerator.pcie_gb_per_s.map(|_| f64::INFINITY),
+            scale_out: accelerator.scale_out_gbit_per_s * 1e9 / 8.0,
+            hop_seconds: 0.0,
+            ..Self::new(accelerator, tuning)
+        }
+    }
+
     /// Seconds per byte of a buffer that `members` ranks of one domain exchange.
     fn inside_domain(&self, members: f64) -> f64 {
         if members <= 1.0 {
@@ -55,6 +66,13 @@ impl Network {
         let pcie = self.pcie.map_or(0.0, |rate| (1.0 / in_domain - 1.0 / in_server) / rate);
         let network = (1.0 / in_server - 1.0 / f64::from(ranks)) / self.scale_out;
         bytes * overlapped(self.inside_domain(in_domain) + pcie, network) + self.latency(ranks)
+    }
+
+    /// Passing `bytes` in all round a ring, from rank to rank. Where the ring leaves a server, one rank's link carries it all.
+    pub fn ring(&self, bytes: f64, ranks: u32, stride: u32) -> f64 {
+        let (_, in_server) = self.neighbours(ranks, stride);
+        let leaving = if in_server < f64::from(ranks) { 1.0 - 1.0 / f64::from(ranks) } else { 0.0 };
+        self.collective(bytes, ranks, stride).max(bytes * leaving / self.scale_out + self.latency(ranks))
     }
 
     /// Sending `bytes` of tokens to `top_k` experts each: the time inside the server, and the time beyond it.

@@ -1,22 +1,23 @@
 //! A whole step: the slowest stage paces the pipeline, then gradients are exchanged and applied.
 
 use super::breakdown::Breakdown;
+use super::delay;
 use super::device::Device;
 use super::layer::{Costing, LayerCost};
 use super::network::Network;
+use super::traffic::Traffic;
 use crate::sim::constants::{Constant as C, Tuning};
-use crate::sim::layout::Layout;
 use crate::sim::setup::{Setup, Weights};
 use crate::sim::terms::{Precision, Stack};
-
-/// The optimizer hands back weights in 16 bits.
-const WEIGHT_BYTES: f64 = 2.0;
 
 /// The costs of a layout that do not depend on the global batch size, so that a search can try many cheaply.
 #[derive(Clone, Copy, Debug)]
 pub struct Pipeline {
     per_micro_batch: Breakdown,
     per_step: Breakdown,
+    /// The seconds that a micro-batch's bytes, and those sent once in a step, need at the network's line rate.
+    wire_per_micro_batch: f64,
+    wire_per_step: f64,
     /// The wait for the replica with the most routed work, per square root of the micro-batches.
     imbalance: f64,
     forward_per_micro_batch: f64,
@@ -34,12 +35,15 @@ impl Pipeline {
             precision,
             tuning,
             device: Device::new(setup, precision, tuning),
-            network: Network::new(&setup.accelerator, tuning),
+            traffic: Traffic { setup, precision, network: Network::new(&setup.accelerator, tuning) },
         };
+        let wire = Traffic { setup, precision, network: Network::line_rate(&setup.accelerator, tuning) };
         let (model, shards) = (&setup.model, setup.shards());
         let dense = if model.dense_layers > 0 { costing.layer(&shards.dense) } else { LayerCost::default() };
         let with_experts = if model.experts > 0 { costing.layer(&shards.with_experts) } else { LayerCost::default() };
-        let (output, transfer) = (costing.output(), costing.stage_transfer());
+        let output = costing.output();
+        let (dense_wire, experts_wire) = (wire.layer(&shards.dense), wire.layer(&shards.with_experts));
+        let mut busiest = 0.0_f64;
 
         let mut slowest = Breakdown::default();
         let mut heaviest = Weights::default();
@@ -54,14 +58,15 @@ impl Pipeline {
                     (cost.kept * (1.0 - recomputed) + cost.recomputed * recomputed) * count.into()
                 };
                 let mut training = layers(&dense, stage.dense) + layers(&with_experts, stage.with_experts);
-                training.pipeline_communication = 2.0 * transfer;
-                forward = dense.forward * f64::from(stage.dense)
-                    + with_experts.forward * f64::from(stage.with_experts)
-                    + transfer;
+                forward = dense.forward * f64::from(stage.dense) + with_experts.forward * f64::from(stage.with_experts);
                 if is_last {
                     training = training + output.training;
                     forward += output.forward;
                 }
+                training.pipeline_communication = 2.0 * costing.stage_transfer(training.total() / 2.0);
+                forward += costing.stage_transfer(forward);
+                busiest =
+                    busiest.max(dense_wire * f64::from(stage.dense) + experts_wire * f64::from(stage.with_experts));
                 seconds = training.total();
                 if seconds > slowest.total() {
                     slowest = training;
@@ -77,8 +82,13 @@ impl Pipeline {
         }
 
         let chunks = f64::from(setup.layout.vp);
-        let per_step =
-            Breakdown { pipeline_bubble: (sum - slowest.total()).max(0.0) / chunks, ..update(&costing, heaviest) };
+        // Gradients are final only in the last micro-batch, so they hide behind its way through the stages.
+        let per_step = Breakdown {
+            pipeline_bubble: (sum - slowest.total()).max(0.0) / chunks,
+            data_communication: delay(sum, costing.traffic.update(heaviest), costing.exposure(C::DataExposed)),
+            optimizer: optimizer(&costing, heaviest),
+            ..Breakdown::default()
+        };
         let waiting = tuning[C::Stragglers] * f64::from(setup.replicas()).log2();
         // A user's cluster may beat the published ones, but never its own hardware.
         let least = model.flops_per_token(setup.seq) * setup.tokens()
@@ -91,6 +101,8 @@ impl Pipeline {
         Self {
             per_micro_batch: with_fixed(slowest, 0.0),
             per_step: with_fixed(per_step, tuning[C::StepSeconds] * costing.device.overhead),
+            wire_per_micro_batch: busiest + wire.stages(),
+            wire_per_step: wire.update(heaviest),
             imbalance: imbalance(setup, tuning, with_experts.routed) * site,
             forward_per_micro_batch: forward_slowest * (1.0 + waiting) * site,
             forward_bubble: (forward_sum - forward_slowest) / chunks * (1.0 + waiting) * site,
@@ -102,7 +114,14 @@ impl Pipeline {
     pub fn step(&self, gbs: u32) -> Breakdown {
         let micro_batches = f64::from(gbs / self.batch_unit);
         let step = self.per_micro_batch * micro_batches + self.per_step;
-        Breakdown { fixed: step.fixed + self.imbalance * micro_batches.sqrt(), ..step }
+        let step = Breakdown { fixed: step.fixed + self.imbalance * micro_batches.sqrt(), ..step };
+        // Each kind of traffic hides by itself, but all share one network, and no profile makes that faster.
+        let shortfall = self.wire_per_micro_batch * micro_batches + self.wire_per_step - step.total();
+        if shortfall <= 0.0 {
+            return step;
+        }
+        let traffic = step.communication();
+        step + traffic * (shortfall / traffic.total())
     }
 
     /// Evaluation runs whole global batches, unless all its samples make less than one.
@@ -124,23 +143,11 @@ fn imbalance(setup: &Setup, tuning: &Tuning, routed_per_layer: f64) -> f64 {
     tuning[C::Imbalance] * routed_per_layer * f64::from(layers) * (2.0 * f64::from(setup.expert_replicas()).ln()).sqrt()
 }
 
-/// Reducing the gradients of the `trained` weights, applying them and gathering the result.
-fn update(costing: &Costing, trained: Weights) -> Breakdown {
-    let Costing { setup, tuning, device, network, .. } = costing;
-    let Layout { tp, ep, etp, .. } = setup.layout;
-    // Without a distributed optimizer, the second half of the all-reduce takes the place of the gather.
-    let bytes = setup.gradient_bytes + if setup.distributed_optimizer { WEIGHT_BYTES } else { setup.gradient_bytes };
-    let exchange = |weights: f64, replicas: u32, shards: u32, stride: u32| {
-        network.collective(weights * bytes / f64::from(shards), replicas / shards, stride * shards)
-    };
-    let (shared_shards, expert_shards) = setup.weight_shards();
-    let exchanges = exchange(trained.shared, setup.replicas(), shared_shards, tp)
-        + exchange(trained.experts, setup.expert_replicas(), expert_shards, ep * etp);
+/// Applying the gradients of the `trained` weights.
+fn optimizer(costing: &Costing, trained: Weights) -> f64 {
+    let Costing { setup, tuning, device, traffic, .. } = costing;
     // The state is read and written, and the gradient read in 32 bits.
-    let traffic = setup.optimised(trained) * (2.0 * setup.optimizer_bytes + 4.0) + setup.resident(trained) * bytes;
-    Breakdown {
-        data_communication: exchanges * costing.exposure(C::DataExposed),
-        optimizer: traffic * tuning[C::OptimizerTraffic] / device.bandwidth,
-        ..Breakdown::default()
-    }
+    let bytes = setup.optimised(trained) * (2.0 * setup.optimizer_bytes + 4.0)
+        + setup.resident(trained) * traffic.update_bytes();
+    bytes * tuning[C::OptimizerTraffic] / device.bandwidth
 }

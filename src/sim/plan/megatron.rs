@@ -2,15 +2,15 @@
 
 use std::fmt::Display;
 
-use super::Hyperparameter;
+use super::recipe::{DECAY_STEPS, LEARNING_RATE, Recipe, WARMUP_STEPS};
 use crate::sim::run::Schedule;
 use crate::sim::setup::Setup;
 use crate::sim::terms::{Precision, Recompute, Stack};
 
 /// Log keys whose value is a flag's as it stands.
 const HYPERPARAMETER_FLAGS: [(&str, &str); 12] = [
-    ("opt_base_learning_rate", "lr"),
-    ("opt_learning_rate_warmup_steps", "lr-warmup-iters"),
+    (LEARNING_RATE, "lr"),
+    (WARMUP_STEPS, "lr-warmup-iters"),
     ("opt_adam_beta_1", "adam-beta1"),
     ("opt_adamw_beta_1", "adam-beta1"),
     ("opt_adam_beta_2", "adam-beta2"),
@@ -43,12 +43,7 @@ impl Flags {
     }
 }
 
-pub fn flags(
-    setup: &Setup,
-    split: Option<&[u32]>,
-    schedule: &Schedule,
-    hyperparameters: &[Hyperparameter],
-) -> Vec<String> {
+pub fn flags(setup: &Setup, split: Option<&[u32]>, schedule: &Schedule, recipe: Option<&Recipe>) -> Vec<String> {
     if setup.family.compiled {
         return Vec::new();
     }
@@ -60,10 +55,18 @@ pub fn flags(
         flags.value("eval-interval", (interval / f64::from(schedule.gbs)).round());
         flags.value("eval-iters", samples.div_ceil(schedule.gbs));
     }
+    let Some(Recipe { values, decays_by_cosine }) = recipe else { return flags.0 };
     for (key, flag) in HYPERPARAMETER_FLAGS {
-        if let Some(value) = hyperparameters.iter().find(|found| found.key == key).and_then(|found| found.value) {
+        if let Some(value) = values.get(key) {
             flags.value(flag, value);
         }
+    }
+    if let Some((warmup, decay)) = values.get(WARMUP_STEPS).zip(values.get(DECAY_STEPS)) {
+        // Megatron counts the warm-up in, and the log does not.
+        flags.value("lr-decay-iters", warmup + decay);
+    }
+    if *decays_by_cosine {
+        flags.value("lr-decay-style", "cosine");
     }
     flags.0
 }
@@ -85,6 +88,11 @@ fn model(setup: &Setup, flags: &mut Flags) {
         flags.value("v-head-dim", model.v_head_dim);
     } else {
         flags.size("kv-channels", model.head_dim, model.hidden / model.heads);
+    }
+    if model.sliding_window > 0 {
+        // The tokens before a query and after it, in every second layer.
+        flags.value("window-size", format!("{},0", model.sliding_window - 1));
+        flags.value("window-attn-skip-freq", 2);
     }
     flags.value("vocab-size", model.vocab);
     flags.switch("swiglu", model.gated_mlp);

@@ -1,6 +1,7 @@
 //! Finds the batch size and layout with the best score, on one machine or on several.
 
 mod megatron;
+mod recipe;
 mod rules;
 mod search;
 mod space;
@@ -10,6 +11,7 @@ use std::sync::Arc;
 use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 
+use self::recipe::Recipe;
 pub use self::rules::Hyperparameter;
 use self::rules::Rules;
 use self::search::{Batches, Candidate, Search};
@@ -27,6 +29,10 @@ codes! {
         "No layout is valid, fits in memory and has a batch size that the round allows.",
         "The search tries the parallel sizes, micro-batch sizes and recompute modes that the flags leave open, at every batch \
          size that the rules allow and an RCP covers. Free some of the flags, or change the number of accelerators.";
+    OFFICIAL_REFUSES: Warning "plan-official-refuses",
+        "At this batch size the official checker refuses the value that the rules demand.",
+        "It compares a product of floats exactly, and at a few batch sizes rounding makes the right value fail. The search \
+         passes over those sizes unless one is given with --gbs. Choose a neighbouring batch size.";
     TARGET_MISSED: Error "plan-target-missed",
         "No machine that was tried reaches the time asked for.",
         "The RCPs cap the batch size, and with it the number of accelerators that can be kept busy, so every benchmark has a \
@@ -143,6 +149,10 @@ impl Simulator<'_> {
             layouts_tried: 0,
             findings: Vec::new(),
         };
+        if let Some((gbs, key)) = request.gbs.and_then(|gbs| Some((gbs, rules.refused_officially(gbs)?))) {
+            let message = format!("at batch size {gbs}, rounding makes the right {key} fail the official checker");
+            report.findings.push(OFFICIAL_REFUSES.finding(message).with_help("choose another --gbs"));
+        }
         let mut obstacle = String::new();
         for count in counts {
             let mut search =
@@ -175,9 +185,11 @@ impl Simulator<'_> {
     fn describe(&self, candidate: Candidate, target: Option<&Arc<Target>>, rules: &Rules, request: &Request) -> Plan {
         let Candidate { setup, schedule, .. } = candidate;
         let hyperparameters = rules.hyperparameters(setup.layout.gbs);
-        let megatron_flags = megatron::flags(&setup, request.layers_per_stage.as_deref(), &schedule, &hyperparameters);
+        let recipe = target.map(|target| Recipe::new(target, rules, &hyperparameters, setup.layout.gbs));
+        let megatron_flags = megatron::flags(&setup, request.layers_per_stage.as_deref(), &schedule, recipe.as_ref());
         let layout = setup.layout;
         let job = Job {
+            findings: self.caveats(request, &setup, target.map(Arc::as_ref)),
             setup: Some(setup),
             target: target.cloned(),
             schedule,

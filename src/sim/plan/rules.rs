@@ -3,8 +3,8 @@
 use logging_parsers::Value;
 use serde::Serialize;
 
-use crate::catalog::BATCH_SIZE_KEY;
 use crate::catalog::rules::{Division, RuleBook, Ruleset, numeric};
+use crate::catalog::{BATCH_SIZE_KEY, Formula};
 use crate::sim::run::Target;
 
 const SEQUENCE_LENGTH_KEY: &str = "max_sequence_length";
@@ -45,6 +45,20 @@ impl<'a> Rules<'a> {
         self.0.objection(SEQUENCE_LENGTH_KEY, &Value::Int(seq.into()), &|_| None)
     }
 
+    pub fn formula(&self, key: &str) -> Option<&Formula> {
+        self.0.rules_of(key).find_map(|rule| rule.value.formula.as_ref())
+    }
+
+    /// A key that the official checker compares exactly, and whose right value fails that by rounding at this batch size.
+    pub fn refused_officially(&self, gbs: u32) -> Option<&str> {
+        let batch = |name: &str| (name == BATCH_SIZE_KEY).then_some(f64::from(gbs));
+        self.0.keys.iter().map(|rules| rules.key).find(|&key| {
+            let zero = self.0.rules_of(key).find_map(|rule| rule.official_zero.as_ref());
+            let known = |name: &str| if name == key { self.formula(key)?.evaluate(&batch) } else { batch(name) };
+            zero.and_then(|zero| zero.evaluate(&known)).is_some_and(|rest| rest != 0.0)
+        })
+    }
+
     /// Those that follow from a formula come first.
     pub fn hyperparameters(&self, gbs: u32) -> Vec<Hyperparameter> {
         let tests = |key| self.0.rules_of(key).map(|rule| &rule.value);
@@ -53,7 +67,7 @@ impl<'a> Rules<'a> {
         let keys = self.0.keys.iter().filter(|rules| rules.when.is_empty()).map(|rules| rules.key);
         let mut found = Vec::new();
         for key in keys.filter(|key| HYPERPARAMETER_PREFIXES.iter().any(|prefix| key.starts_with(prefix))) {
-            let formula = tests(key).find_map(|test| test.formula.as_ref());
+            let formula = self.formula(key);
             let rules: Vec<String> =
                 tests(key).map(|test| test.describe(&known)).filter(|words| !words.is_empty()).collect();
             if !rules.is_empty() {

@@ -67,7 +67,10 @@ impl<'a> Batches<'a> {
                 u64::from(schedule.gbs).is_multiple_of(unit).then_some(schedule).into_iter().collect()
             }
             Self::Open { target, rules, schedules } => {
-                let allowed = |gbs: u32| rules.against_batch_size(gbs).is_none().then(|| target.schedule(gbs, None));
+                let allowed = |gbs: u32| {
+                    let is_allowed = rules.against_batch_size(gbs).is_none() && rules.refused_officially(gbs).is_none();
+                    is_allowed.then(|| target.schedule(gbs, None))
+                };
                 let sizes = (unit as usize..schedules.len()).step_by(unit as usize);
                 sizes.filter_map(|gbs| schedules[gbs].get_or_init(|| allowed(gbs as u32)).as_ref()).collect()
             }
@@ -141,13 +144,17 @@ impl<'a> Search<'a> {
             );
         }
         let request = self.request;
+        // With the least that it could have of the open sizes, a broken rule is the fault of the stated ones.
         let is_all_stated = request.gbs.is_some() && request.tp.is_some() && request.pp.is_some();
-        let breach = self
-            .stated
+        let least = Layout {
+            gbs: if is_all_stated { self.stated.gbs } else { 0 },
+            pp: if request.pp.is_none() && self.stated.vp > 1 { self.stated.pp.max(2) } else { self.stated.pp },
+            ..self.stated
+        };
+        let breach = least
             .validate(self.setup.constraints())
-            .and_then(|()| self.stated.stages(model, request.layers_per_stage.as_deref()));
-        let reason =
-            breach.err().filter(|_| is_all_stated).map(|error| format!("; with 1 for the other sizes, {error}"));
+            .and_then(|()| least.stages(model, request.layers_per_stage.as_deref()));
+        let reason = breach.err().map(|error| format!("; {error}"));
         format!(
             "no valid layout of {count} x {accelerator_name} has the stated sizes and an allowed batch size{}",
             reason.unwrap_or_default()

@@ -101,3 +101,39 @@ fn every_benchmark_with_rcps_has_a_time_to_train() {
         }
     }
 }
+
+#[test]
+fn a_ring_of_context_that_leaves_the_server_waits_for_one_link() {
+    let found = estimate("benchmark=llama2_70b_lora ruleset=5.1 accelerator=h200-sxm count=512 gbs=32 cp=16");
+    let parts = found.breakdown.unwrap();
+    // 15 sixteenths of the keys and values, once forward and twice backward, in 80 layers at 400 Gbit/s.
+    let wire = 15.0 / 16.0 * 8192.0 * 2048.0 * 2.0 * 3.0 * 80.0 / 50e9;
+    assert!(parts.context_communication + parts.attention > wire, "{parts:?}");
+}
+
+#[test]
+fn only_the_round_that_did_so_leaves_fp4() {
+    let steps =
+        |round| SIMULATOR.resolve(&request(&format!("benchmark=llama2_70b_lora ruleset={round} gbs=8 step_seconds=1")));
+    assert_eq!(["5.1", "6.0"].map(|round| steps(round).unwrap().schedule.fp4_steps), [Some(350), None]);
+}
+
+#[test]
+fn an_accelerator_with_one_timed_set_up_has_no_factor_of_its_own() {
+    for name in ["mi325x", "mi350x", "mi355x", "h200-nvl", "tpu-v5e"] {
+        assert_eq!(SIMULATOR.profile.accelerators[name].speed.0, 1.0, "{name}");
+    }
+}
+
+#[test]
+fn a_range_ends_where_the_error_relative_to_the_measurement_is_the_recorded_one() {
+    let ranges = &SIMULATOR.profile.ranges;
+    let dense = estimate("model=llama31-8b accelerator=b200 count=8 seq=8192");
+    for end in dense.range.step_seconds {
+        assert!(((dense.step_seconds / end - 1.0).abs() * 100.0 - ranges.dense_step.0).abs() < 1e-9);
+    }
+    let width = |found: &Estimate| found.range.peak_mib.map(|[low, high]| high / low).unwrap();
+    let quantised = estimate("model=qwen3-30b-a3b accelerator=b200 count=8 seq=4096 ep=8 precision=fp4");
+    assert_eq!((dense.memory_unmeasured.len(), &quantised.memory_unmeasured[..]), (0, &["experts", "fp4"][..]));
+    assert!(width(&dense) < 1.05 && width(&quantised) > 1.5);
+}

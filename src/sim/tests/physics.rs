@@ -74,6 +74,30 @@ proptest! {
         }
     }
 
+    /// A replica in another server must get its share of every gradient and weight, and a stage all its input.
+    #[test]
+    fn nothing_beats_the_wire_whatever_the_profile_says(job in jobs(), gbit_per_s in 0.1..20.0, site in 0.01..1.0) {
+        let mut job = job;
+        let setup = job.setup.as_mut().unwrap();
+        (setup.accelerator.scale_up_domain, setup.accelerator.pcie_gb_per_s) = (1, None);
+        setup.accelerator.scale_out_gbit_per_s = gbit_per_s;
+        let Setup { model, layout, .. } = &*setup;
+        let [tp, pp, cp, replicas] = [layout.tp, layout.pp, layout.cp, setup.replicas()].map(f64::from);
+        let tokens = setup.tokens() * f64::from(setup.micro_batches());
+        let is_plain = model.experts == 0 && !model.is_frozen() && layout.fsdp == 1;
+        let update = if is_plain { 0.99 * model.parameters() / (tp * pp) * 4.0 * (1.0 - 1.0 / replicas) } else { 0.0 };
+        let stages = if pp > 1.0 { tokens * f64::from(model.hidden) * 2.0 / tp } else { 0.0 };
+        let keys = tokens * (cp - 1.0) * f64::from(model.kv_heads * model.head_dim) * 2.0 / tp * f64::from(model.layers) / pp;
+        let least = (update + stages + keys) * 8.0 / (gbit_per_s * 1e9);
+
+        let mut profile = SIMULATOR.profile.clone();
+        profile.accelerators.entry(setup.accelerator_name.clone()).or_default().site = Factor(site);
+        for profile in [&SIMULATOR.profile, &profile] {
+            let seconds = Estimate::new(&job, profile).step_seconds;
+            prop_assert!(seconds * ROUNDING >= least, "{seconds} < {least}");
+        }
+    }
+
     #[test]
     fn better_hardware_never_slows(job in jobs(), factor in 1.0..8.0_f64) {
         let improvements: [fn(&mut Accelerator, f64); 5] = [
