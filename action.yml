@@ -20,6 +20,9 @@ inputs:
   strict:
     description: Fail on warnings too
     default: "false"
+  no-config:
+    description: Ignore rcp-check.toml, so that a pull request cannot narrow its own check
+    default: "false"
   output:
     description: Report files to write, one a line, such as report.sarif or report.html
     default: ""
@@ -42,6 +45,7 @@ runs:
         DENY: ${{ inputs.deny }}
         ALLOW: ${{ inputs.allow }}
         STRICT: ${{ inputs.strict }}
+        NO_CONFIG: ${{ inputs.no-config }}
         OUTPUTS: ${{ inputs.output }}
       run: |
         summary="$RUNNER_TEMP/rcp-check-summary.md"
@@ -49,6 +53,7 @@ runs:
         arguments=(--format github --output "$summary")
         [ -z "$RULESET" ] || arguments+=(--ruleset "$RULESET")
         [ "$STRICT" != true ] || arguments+=(--strict)
+        [ "$NO_CONFIG" != true ] || arguments+=(--no-config)
         allowed=" ${ALLOW//[,$'\n']/ } "
         for code in $allowed; do arguments+=(--allow "$code"); done
         for code in ${DENY//,/ }; do [[ $allowed == *" $code "* ]] || arguments+=(--deny "$code"); done

@@ -40,6 +40,11 @@ pub fn decode_text(source: impl Read) -> Result<String> {
     Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text })
 }
 
+/// The folder that a file lies in, which is `.` for a bare name.
+pub fn folder_of(file: &Path) -> &Path {
+    file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
 /// The names in a folder, in order; none if it cannot be listed.
 pub fn names_in(folder: &Path) -> Vec<String> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
@@ -79,12 +84,15 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
 
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let existing = fs::metadata(path).ok();
+    if ["/dev/stdout", "/dev/stderr", "/dev/null", "/dev/fd"].iter().any(|stream| path.starts_with(stream)) {
+        // Renaming would replace the stream, or the file that it is redirected to.
+        return File::options().append(true).open(path)?.write_all(bytes);
+    }
     if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
-        // Renaming would put a plain file in the place of /dev/stdout and its like.
-        return File::options().write(true).open(path)?.write_all(bytes);
+        return Err(io::Error::other("it is not a regular file"));
     }
     let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let folder = folder_of(&path);
     let _uninterrupted = interrupts::defer();
     let create = |path: &Path| File::options().write(true).create_new(true).open(path);
     let mut staged = tempfile::Builder::new().prefix(".rcp-check-").make_in(folder, create)?;

@@ -11,6 +11,7 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
+      - run: rustup default 1.95.0 && rustup component add clippy rustfmt
       - run: .ci/run
   action:
     runs-on: ubuntu-latest

@@ -13,7 +13,11 @@ jobs:
     runs-on: ${{ matrix.runner }}
     steps:
       - uses: actions/checkout@v4
-      - run: pipx install maturin
+      - run: rustup default 1.95.0
+      - name: The tag is the crate's version
+        run: test "$GITHUB_REF_NAME" = "v$(cargo pkgid | sed 's/.*[#@]//')"
+      - run: cargo test --locked
+      - run: pipx install maturin==1.16.0
       - run: .ci/install
       - run: .ci/package dist
       - uses: actions/upload-artifact@v4

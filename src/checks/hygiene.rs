@@ -12,7 +12,7 @@ codes! {
     BAD_NAME: Error "bad-file-name", "A name in the package has a space or starts with a dot.",
         "Packages are merged into one git repository, whose checker refuses such names under results/, systems/ and benchmarks/. Rename the file, or delete it if an editor or file manager left it.";
     TOO_LARGE: Error "file-too-large", "A file in the package is larger than 50 MiB.",
-        "Packages are merged into one git repository, whose checker refuses larger files. A log is still read here. Keep only its :::MLLOG lines, for example with grep.";
+        "Packages are merged into one git repository, whose checker refuses larger files under results/, systems/ and benchmarks/. A log is still read here. Keep only its :::MLLOG lines, for example with grep.";
     BROKEN_LINK: Error "broken-link", "A symbolic link in the package leads nowhere.",
         "The link's target does not exist, or the link leads back to itself. Replace it with the file, or delete it.";
 }

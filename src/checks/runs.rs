@@ -27,6 +27,7 @@ const MAX_KEPT_EVALUATIONS: usize = 120;
 pub(super) struct CheckedRun {
     pub run: Run,
     pub compliant: bool,
+    pub is_readable: bool,
     /// Why the run fails. These are errors, unless the result's allowance covers the run.
     pub faults: Vec<Finding>,
     /// What stands whatever becomes of the run.
@@ -162,7 +163,16 @@ impl Gate<'_> {
                 evaluations = thinned(submission::evaluations(&log, benchmark));
             }
         }
-        Ok(CheckedRun { run, compliant, faults, findings, file_findings, rcp_findings, evaluations })
+        Ok(CheckedRun {
+            run,
+            is_readable: log.read_error.is_none(),
+            compliant,
+            faults,
+            findings,
+            file_findings,
+            rcp_findings,
+            evaluations,
+        })
     }
 }
 

@@ -23,7 +23,7 @@ codes! {
 
 impl Subject<'_> {
     pub(super) fn check_seeds(&self, tally: &mut Tally) {
-        let mut findings = faults(self.runs());
+        let mut findings = faults(self.runs.iter().filter(|checked| checked.is_readable).map(|checked| &checked.run));
         if !self.round.rules_require_seeds && findings.iter().any(|finding| finding.code == MISSING) {
             let note = format!(
                 "the official checker asks for seeds in every round, and the rules of {} do not",

@@ -47,7 +47,7 @@ impl SystemRules {
 
     pub fn check(&self, path: &Path, round: &Round) -> System {
         let only = |finding: Finding| System { division: None, findings: vec![finding.at(path)] };
-        if !path.exists() {
+        if path.try_exists().is_ok_and(|exists| !exists) {
             let names: Vec<String> = system_files(path.parent().unwrap_or(path))
                 .iter()
                 .filter_map(|file| Some(file.file_name()?.to_str()?.to_owned()))

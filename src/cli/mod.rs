@@ -52,11 +52,17 @@ impl From<Status> for ExitCode {
     }
 }
 
-const EXIT_STATUSES: &str = "Exit status: 0 passed, 1 a check failed, 2 could not check.";
+const AFTER_HELP: &str = "\
+Examples:
+  rcp-check results/ --ruleset 6.1 --output report.html
+  rcp-check PACKAGE training 5.1.0    (as the official package checker is called)
+
+Settings also come from rcp-check.toml and package_checker_params.
+Exit status: 0 passed, 1 a check failed, 2 could not check.";
 
 /// Checks MLPerf Training submissions, maintains reference convergence points (RCPs) and estimates time to train
 #[derive(Parser)]
-#[command(name = "rcp-check", version, after_help = EXIT_STATUSES)]
+#[command(name = "rcp-check", version, after_help = AFTER_HELP)]
 #[command(arg_required_else_help = true, args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
 struct Cli {
     #[command(subcommand)]
@@ -99,6 +105,9 @@ enum Command {
 }
 
 /// Runs a command line, whose first item is the program's name, and prints as the program does.
+///
+/// A command that writes a file installs handlers for SIGINT and SIGTERM, which stay. They wait for
+/// the write and then end the process, so a host that handles these signals should spawn the binary.
 pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> Status {
     match Cli::try_parse_from(command_first(arguments.into_iter().map(Into::into).collect())) {
         Ok(cli) => dispatch(cli).unwrap_or_else(|error| {
@@ -141,4 +150,10 @@ fn dispatch(cli: Cli) -> Result<Status> {
         Command::Man => manual::man(),
         Command::Rcp(command) => rcp::run(command, &catalog()?),
     }
+}
+
+/// Reads `--gbs`.
+fn batch_size(text: &str) -> Result<u64, String> {
+    let size = text.replace([',', '_'], "").parse().ok().filter(|size| (1..1 << 50).contains(size));
+    size.ok_or_else(|| "a batch size is a positive whole number".to_owned())
 }

@@ -1,4 +1,4 @@
-//! The only place that prints.
+//! Writes results to standard output, and errors to standard error.
 
 use std::io::{ErrorKind, Write};
 

@@ -24,6 +24,9 @@ pub fn reading_logs<T>(work: impl FnOnce(&Progress) -> T) -> T {
             let bar = ProgressBar::no_length().with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
             while ended.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
                 let (read, total) = progress.get();
+                if total == 0 {
+                    continue;
+                }
                 bar.update(|state| {
                     state.set_len(total);
                     state.set_pos(read);

@@ -19,7 +19,7 @@ pub struct Args {
     #[arg(long, value_enum, default_value_t)]
     division: Division,
     /// Work out the formulas for this global batch size
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    #[arg(long, value_name = "N", value_parser = super::batch_size)]
     gbs: Option<u64>,
     /// The form of the output
     #[arg(long, value_enum, default_value_t)]

@@ -32,6 +32,12 @@ pub struct Args {
     /// Accept a median window that fails the RCP test, for the review committee to decide
     #[arg(long, alias = "rcp_bypass")]
     rcp_bypass: bool,
+    /// Take settings from this file [default: the nearest rcp-check.toml above DIR or the working folder]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Read no rcp-check.toml
+    #[arg(long, conflicts_with = "config")]
+    no_config: bool,
     /// The form of the output
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -39,10 +45,19 @@ pub struct Args {
 
 pub fn run(args: Args, data: Option<&Path>) -> Result<Status> {
     // The runs are judged with the settings that `check` would use.
-    let Args { ruleset, method, custom_rcps, bert_train_samples, rcp_bypass, .. } = args;
+    let Args { ruleset, method, custom_rcps, bert_train_samples, rcp_bypass, config, no_config, .. } = args;
     let paths = vec![args.dir.clone()];
-    let as_check =
-        check::Args { paths, ruleset, method, custom_rcps, bert_train_samples, rcp_bypass, ..Default::default() };
+    let as_check = check::Args {
+        paths,
+        ruleset,
+        method,
+        custom_rcps,
+        bert_train_samples,
+        rcp_bypass,
+        config,
+        no_config,
+        ..Default::default()
+    };
     let check::Settings { catalog, options, .. } = check::Settings::resolve(&as_check, data)?;
     let mut selection = Selection::of(&args.dir, &catalog, options)?;
     if let Some(target) = args.copy_to.as_ref().filter(|_| selection.passed) {

@@ -132,7 +132,7 @@ impl<'a> Follower<'a> {
                 return Ok(News::Replaced);
             }
             Change::Grew(bytes) => {
-                let is_packed = |plain: logging_parsers::Decoded<'_>| plain.was_gzip() || plain.was_utf16();
+                let is_packed = |plain: logging_parsers::Decoded<_>| plain.was_gzip() || plain.was_utf16();
                 if std::mem::take(&mut self.is_at_start) && logging_parsers::decode(&bytes[..]).map_or(true, is_packed)
                 {
                     return Err(io::Error::other("it is gzipped or in UTF-16; inspect it without --follow"));

@@ -215,6 +215,8 @@ impl Discovery {
             }
         }
         self.unreadable.sort();
+        // A folder that cannot be listed is not an empty one.
+        self.unreadable.iter().for_each(|(path, _)| _ = listings.remove(path));
         listings
     }
 }

@@ -84,6 +84,17 @@ fn a_code_is_explained() {
 }
 
 #[test]
+fn bash_completes_the_flags_of_a_command() {
+    let ask = "COMP_WORDS=(rcp-check rcp add --dry); COMP_CWORD=3; $(complete -p rcp-check | grep -o '_rcp[a-z_]*') rcp-check --dry add";
+    let script = format!("{}\n{ask}\necho \"${{COMPREPLY[@]}}\"", run("completions bash").stdout);
+    let package = Package::passing().write("script", script);
+    assert_eq!(
+        crate::support::finish(std::process::Command::new("bash").arg(package.path("script"))).stdout,
+        "--dry-run\n"
+    );
+}
+
+#[test]
 fn completions_and_the_manual_page_know_the_flags() {
     for arguments in ["completions bash", "completions zsh", "completions fish", "man"] {
         let text = run(arguments).stdout.replace('\\', "");

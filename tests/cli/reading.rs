@@ -93,6 +93,10 @@ fn a_pipe_a_link_loop_and_a_cut_archive_hide_nothing() {
         2
     );
     assert_eq!(outcome.finding("broken-link")["path"], "results/paxml/self");
+    assert_eq!(outcome.codes("error"), ["broken-link", "unreadable"]);
+
+    assert!(Command::new("mkfifo").arg(package.path("out.json")).status().unwrap().success());
+    assert!(package.run("results/paxml --output out.json").stderr.contains("not a regular file"));
 }
 
 #[test]
@@ -106,6 +110,21 @@ fn a_closed_pipe_keeps_the_verdict_and_a_full_disk_is_an_error() {
         let outcome = finish(command(package.root()).arg(".").stdout(full));
         assert!(outcome.status == 2 && outcome.stderr.contains("cannot write"));
     }
+}
+
+#[test]
+fn ctrl_c_leaves_no_half_written_file() {
+    let package = Package::passing();
+    // Large enough that the copy is usually still under way when the signal comes.
+    std::fs::File::options().append(true).open(package.path(&log(GPT3, 2))).unwrap().set_len(40 << 20).unwrap();
+    let mut job =
+        command(package.root()).args(["select", GPT3, "--copy-to", "chosen"]).stdout(Stdio::null()).spawn().unwrap();
+    while std::fs::read_dir(package.path("chosen")).map_or(0, Iterator::count) == 0 {
+        assert!(job.try_wait().unwrap().is_none() || package.path("chosen/result_0.txt").exists());
+    }
+    Command::new("sh").args(["-c", &format!("kill -INT {}", job.id())]).status().unwrap();
+    job.wait().unwrap();
+    assert!(tree(package.path("chosen")) == tree(package.path(GPT3)));
 }
 
 #[test]

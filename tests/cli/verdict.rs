@@ -77,6 +77,23 @@ fn a_failed_gpt3_run_ranks_fastest_only_officially() {
 }
 
 #[test]
+fn a_verdict_that_rests_on_an_outlier_says_so() {
+    let package =
+        converging_at(Package::passing().set(GPT3, "global_batch_size", 3072), GPT3, "epoch_num", 603_979_776);
+    let message = package.check(GPT3).finding("rcp-broken-entry")["message"].clone();
+    assert!(message.as_str().unwrap().ends_with("the minimum is 1,158,605,944 and the runs fail"));
+    assert_eq!(["", "--strict"].map(|flag| package.check(&format!("{GPT3} {flag}")).status), [0, 1]);
+}
+
+#[test]
+fn the_methods_prune_differently() {
+    let package = converging_at(Package::passing().set(LORA, "global_batch_size", 16), LORA, "samples_count", 3648);
+    assert_near(&rcp_of(&package, LORA)["min_mean"], 3732.96, 0.01);
+    assert_near(&rcp_of(&package, &format!("{LORA} --method rules"))["min_mean"], 3477.78, 0.01);
+    assert_eq!(package.check(LORA).codes("note"), ["methods-disagree"]);
+}
+
+#[test]
 fn other_numbers_of_runs_are_provisional() {
     let package = Package::passing().remove(&log(GPT3, 2)).remove(&log(GPT3, 1));
     let alone = package.check(&format!("{GPT3} --only rcp"));

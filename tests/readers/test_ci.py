@@ -46,6 +46,8 @@ def test_the_actions_inputs_reach_the_check(gzipped):
     assert run_action(gzipped, deny="", strict="true").returncode == 1
     assert run_action(gzipped, allow="key-repeated, official-checker-differs").returncode == 0
     assert run_action(gzipped, path="results/node\nresults/megatron", ruleset="4.1").returncode == 0
+    (gzipped / "rcp-check.toml").write_text("strict = true")
+    assert [run_action(gzipped, deny="", **{"no-config": flag}).returncode for flag in ("false", "true")] == [1, 0]
     assert run_action(gzipped, path="$(touch ran)").returncode == 2
     assert not (gzipped / "ran").exists()
 

@@ -10,7 +10,7 @@ use std::fmt;
 use crate::RawValue;
 pub use reader::Reader;
 
-/// The longest record that is read. The longest in any published log has 555 bytes.
+/// The longest record that is read.
 pub const MAX_RECORD_BYTES: usize = 1 << 20;
 
 /// What stands behind a marker.

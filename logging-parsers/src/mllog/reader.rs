@@ -19,6 +19,7 @@ static FINDER: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(MARKER))
 
 /// Reads the records of a log in constant memory. A record is returned as soon as its line has
 /// ended, so the source may be one that blocks until a job writes more.
+#[derive(Debug)]
 pub struct Reader<R> {
     source: R,
     buffer: Vec<u8>,

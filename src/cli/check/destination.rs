@@ -6,6 +6,7 @@ use anyhow::{Result, bail, ensure};
 use clap::ValueEnum;
 
 use crate::checks::scaling;
+use crate::files;
 use crate::report::check::Format;
 use crate::submission::{is_log_name, params};
 
@@ -59,8 +60,7 @@ impl Destination {
     /// Fails before the work, not after it.
     pub fn ensure_writable(&self) -> Result<()> {
         let shown = self.path.display();
-        let folder = self.path.parent().filter(|folder| !folder.as_os_str().is_empty());
-        ensure!(folder.is_none_or(Path::is_dir), "cannot write {shown}: its folder does not exist");
+        ensure!(files::folder_of(&self.path).is_dir(), "cannot write {shown}: its folder does not exist");
         ensure!(!self.path.is_dir(), "cannot write {shown}: it is a folder");
         let name = self.path.file_name().unwrap_or_default().to_string_lossy();
         let in_systems = std::path::absolute(&self.path)?.parent().is_some_and(|folder| folder.ends_with("systems"));

@@ -21,6 +21,7 @@ use crate::report::check::render;
 
 pub fn run(args: &Args, data: Option<&Path>) -> Result<Status> {
     let settings = Settings::resolve(args, data)?;
+    settings.destinations.iter().try_for_each(destination::Destination::ensure_writable)?;
     let check = || {
         progress::reading_logs(|progress| {
             checks::check(&settings.paths, &settings.catalog, &settings.options, progress)

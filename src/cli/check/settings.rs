@@ -104,15 +104,10 @@ fn policy(args: &Args, config: &Config, strict: bool) -> Result<Policy> {
 }
 
 fn destinations(args: &Args, config: &Config, format: Option<Format>) -> Result<Vec<Destination>> {
-    let mut all: Vec<Destination> = match args.output.as_slice() {
-        [] => config
-            .output
-            .iter()
-            .map(|text| Destination::parse(text, format)?.within(&config.folder))
-            .collect::<Result<_>>()?,
-        given => given.iter().map(|text| Destination::parse(text, format)).collect::<Result<_>>()?,
-    };
+    let configured = config.output.iter().map(|text| Destination::parse(text, format)?.within(&config.folder));
+    let mut all: Vec<Destination> =
+        configured.chain(args.output.iter().map(|text| Destination::parse(text, format))).collect::<Result<_>>()?;
     all.extend(args.log_output.clone().map(|path| Destination { path, format: Format::Text }));
-    all.iter().try_for_each(Destination::ensure_writable)?;
+
     Ok(all)
 }

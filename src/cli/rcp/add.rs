@@ -27,7 +27,7 @@ pub struct Args {
     #[arg(long, group = "input", value_name = "FILE")]
     from_json: Option<PathBuf>,
     /// The global batch size
-    #[arg(long, value_name = "N", conflicts_with = "from_json", value_parser = super::batch_size)]
+    #[arg(long, value_name = "N", conflicts_with = "from_json", value_parser = crate::cli::batch_size)]
     gbs: Option<u64>,
     /// A hyperparameter, whose value is JSON or plain text; may be repeated
     #[arg(long, value_name = "KEY=VALUE", value_parser = hyperparam)]

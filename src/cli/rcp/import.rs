@@ -9,7 +9,7 @@ use crate::authoring::import;
 use crate::catalog::Catalog;
 use crate::cli::Status;
 use crate::cli::output::Format;
-use crate::text;
+use crate::report;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -32,19 +32,7 @@ pub fn run(args: &Args, catalog: &Catalog) -> Result<Status> {
         import::write(&files)?;
     }
     args.format.print(&json!({ "written": !args.dry_run, "files": files }), |_| {
-        let verb = if args.dry_run { "would write" } else { "wrote" };
-        let changed: Vec<String> = files
-            .iter()
-            .filter(|file| file.changed)
-            .map(|file| format!("{verb} {}\n", text::printable(&file.path)))
-            .collect();
-        let entries: usize = files.iter().map(|file| file.entries).sum();
-        format!(
-            "{}{}, {entries} entries, {} changed\n",
-            changed.concat(),
-            text::count(files.len(), "file"),
-            changed.len()
-        )
+        report::rcp::import::render(&files, args.dry_run)
     })?;
     Ok(Status::Passed)
 }

@@ -50,9 +50,3 @@ pub fn run(command: Command, catalog: &Catalog) -> Result<Status> {
         }
     }
 }
-
-/// Reads `--gbs`.
-fn batch_size(text: &str) -> Result<u64, String> {
-    let size = text.replace([',', '_'], "").parse().ok().filter(|size| (1..1 << 50).contains(size));
-    size.ok_or_else(|| "a batch size is a positive whole number".to_owned())
-}

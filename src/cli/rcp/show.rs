@@ -19,7 +19,7 @@ pub struct Args {
     /// A benchmark, such as llama31_8b, or an RCP file
     benchmark: String,
     /// Show what this global batch size is held to
-    #[arg(long, value_name = "N", value_parser = super::batch_size)]
+    #[arg(long, value_name = "N", value_parser = crate::cli::batch_size)]
     gbs: Option<u64>,
     /// The round, such as 4.1 [default: the last with the benchmark]
     #[arg(long, value_name = "ROUND")]

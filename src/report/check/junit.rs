@@ -4,7 +4,7 @@ use anyhow::Result;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use super::summary;
-use crate::checks::{Check, CheckStatus, Report, Reported};
+use crate::checks::{Check, CheckStatus, Report, Reported, UNREADABLE};
 use crate::text::printable;
 
 pub fn render(report: &Report) -> Result<String> {
@@ -55,7 +55,9 @@ fn case(report: &Report, class: &str, check: Check, skipped: bool, findings: &[R
         TestCase::new(check.name(), if skipped { TestCaseStatus::skipped() } else { TestCaseStatus::success() });
     case.set_classname(class);
     if let Some(failure) = findings().find(|finding| report.fails(finding)) {
-        case.status = TestCaseStatus::non_success(NonSuccessKind::Failure);
+        let could_not_check = findings().any(|finding| finding.code == UNREADABLE);
+        case.status =
+            TestCaseStatus::non_success(if could_not_check { NonSuccessKind::Error } else { NonSuccessKind::Failure });
         case.status
             .set_message(&*printable(&failure.message))
             .set_type(failure.code.name)

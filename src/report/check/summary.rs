@@ -135,6 +135,9 @@ pub fn conclusion(report: &Report) -> (&'static str, String) {
             counts += &format!(", {} {meaning}", count(word));
         }
     }
+    if report.findings_of(None).iter().any(|reported| report.fails(&reported.finding)) {
+        counts += ", and other files of the package fail";
+    }
     let groups = crate::report::findings::grouped(report.distinct_findings());
     let of = |severity: Severity| {
         text::count(groups.iter().filter(|group| group[0].severity == severity).count(), &severity.to_string())

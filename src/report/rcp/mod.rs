@@ -1,6 +1,7 @@
 //! The text of the `rcp` commands.
 
 pub mod changes;
+pub mod import;
 pub mod lint;
 pub mod query;
 
