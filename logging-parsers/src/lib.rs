@@ -14,6 +14,7 @@
 pub mod console;
 mod decode;
 pub mod mllog;
+mod plain;
 mod value;
 
 pub use decode::{Decoded, decode};

@@ -4,6 +4,8 @@ use std::fmt;
 
 use jiter::{Jiter, JsonValue};
 
+use crate::plain;
+
 /// A logged value.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -129,6 +131,16 @@ impl<'a> RawValue<'a> {
 
     /// An object's member, without parsing the others. The last one counts if a name is repeated.
     pub fn get(self, name: &str) -> Option<RawValue<'a>> {
+        let mut found = None;
+        let rest = plain::after_object(self.0, |key, value| {
+            if key == name.as_bytes() {
+                found = Some(Self(value));
+            }
+        });
+        if rest.is_some() { found } else { self.get_in_any_form(name) }
+    }
+
+    fn get_in_any_form(self, name: &str) -> Option<RawValue<'a>> {
         let mut json = Jiter::new(self.0).with_allow_inf_nan();
         let mut found = None;
         let mut wanted = json.next_object_bytes().ok()?? == name.as_bytes();
@@ -150,5 +162,22 @@ impl<'a> RawValue<'a> {
         let start = json.current_index();
         json.known_skip(kind)?;
         Ok(Self(json.slice_to_current(start)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_member_is_the_same_by_the_short_cut_and_by_the_full_parser() {
+        let object = br#"{"a": 1, "file": "a path longer than one block", "a": -1.5e-07, "b": true}"#;
+        assert_eq!(RawValue::new(object).get("a"), Some(RawValue::new(b"-1.5e-07")));
+        for changed in plain::near_misses(object) {
+            for name in ["a", "b"] {
+                let value = RawValue::new(&changed);
+                assert_eq!(value.get(name), value.get_in_any_form(name), "{}", changed.escape_ascii());
+            }
+        }
     }
 }

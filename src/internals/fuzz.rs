@@ -23,6 +23,9 @@ use crate::{checks, files, report};
 static CATALOG: LazyLock<Catalog> = LazyLock::new(|| Catalog::load(None).expect("the built-in data loads"));
 static BOOK: LazyLock<RuleBook> =
     LazyLock::new(|| RuleBook::load(&CATALOG, Suite::Training).expect("the built-in rules load"));
+thread_local! {
+    static INSPECTOR: Inspector<'static> = Inspector::new(&CATALOG, Default::default()).expect("the built-in data loads");
+}
 
 fn read_log(bytes: &[u8], capacity: usize) -> Result<Log> {
     let mut reader = Reader::with_capacity(capacity, logging_parsers::decode(bytes)?);
@@ -53,12 +56,13 @@ pub fn mllog(bytes: &[u8]) -> Result<()> {
 
 /// Any log, through the console parsers and all of `inspect`.
 pub fn console(bytes: &[u8]) -> Result<()> {
-    let inspector = Inspector::new(&CATALOG, Default::default())?;
-    let reading = inspector.read_from(bytes, Path::new("log"))?;
-    let inspection = inspector.inspect(&reading, reading.stage())?;
-    report::inspection::render(&inspection, &inspection.findings);
-    report::html::inspection(&inspection);
-    Ok(())
+    INSPECTOR.with(|inspector| {
+        let reading = inspector.read_from(bytes, Path::new("log"))?;
+        let inspection = inspector.inspect(&reading, reading.stage())?;
+        report::inspection::render(&inspection, &inspection.findings);
+        report::html::inspection(&inspection);
+        Ok(())
+    })
 }
 
 /// A training config, as each of shell, YAML and JSON. No file is opened.

@@ -53,7 +53,7 @@ pub(super) fn in_any_form(text: &[u8]) -> Result<Fields, Cause> {
 pub(super) fn unquote(quoted: &[u8]) -> Cow<'_, str> {
     let inner = &quoted[1..quoted.len() - 1];
     match std::str::from_utf8(inner) {
-        Ok(text) if !inner.contains(&b'\\') => Cow::Borrowed(text),
+        Ok(text) if memchr::memchr(b'\\', inner).is_none() => Cow::Borrowed(text),
         _ => match RawValue::new(quoted).parse() {
             Value::Text(text) => Cow::Owned(text),
             _ => String::from_utf8_lossy(inner),
