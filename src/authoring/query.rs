@@ -180,7 +180,7 @@ impl Amount {
             samples,
             tokens: samples.zip(benchmark.tokens_per_sample).map(|(samples, tokens)| samples * tokens),
             steps: samples.map(|samples| samples / batch_size as f64),
-            evaluations: benchmark.eval_interval(batch_size).map(|interval| value / interval),
+            evaluations: benchmark.eval_schedule(batch_size).map(|(_, interval)| value / interval),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::num::NonZeroU8;
 
 use serde::{Deserialize, Serialize};
 
@@ -83,6 +84,7 @@ pub struct Benchmark {
     #[serde(default)]
     pub logged_hyperparams: BTreeMap<String, Formula>,
     eval_interval: Option<Formula>,
+    eval_stride: Option<NonZeroU8>,
     former_eval_interval: Option<Formula>,
     first_eval: Option<Formula>,
 }
@@ -114,6 +116,12 @@ impl Benchmark {
             "interval" => Some(interval),
             _ => None,
         })
+    }
+
+    /// One run's first evaluation, and the distance between its evaluations.
+    pub fn eval_schedule(&self, batch_size: u64) -> Option<(f64, f64)> {
+        let stride = f64::from(self.eval_stride.map_or(1, NonZeroU8::get));
+        self.first_eval(batch_size).zip(self.eval_interval(batch_size).map(|interval| interval * stride))
     }
 
     /// The evaluation interval, if `point` is no multiple of it.

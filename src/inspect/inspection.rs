@@ -34,7 +34,7 @@ pub enum State {
 #[derive(Clone, Debug, Serialize)]
 pub struct Inspection {
     pub path: String,
-    /// `mllog`, or the framework whose console log it is.
+    /// `mllog`, the framework whose console log it is, or `unknown`.
     pub format: &'static str,
     pub framework: Option<&'static str>,
     pub state: State,
@@ -81,9 +81,14 @@ impl Inspector<'_> {
         let (log, console) = (&reading.log, &reading.console);
         let subject = Subject::of(self, reading)?;
         let Subject { benchmark, batch_size, setup, .. } = &subject;
+        let mut findings = verdict::judge(self, reading, &subject, stage);
         let format = match console.framework() {
             _ if reading.is_mllog() => "mllog",
             Some(framework) => description::names(framework).0,
+            // The flags alone can make a run invalid, before it has logged anything.
+            None if stage == Stage::Running && findings.iter().any(|finding| finding.severity == Severity::Error) => {
+                "unknown"
+            }
             None => {
                 let silence = setup.switch("timer_enabled").map(|_| format!("; {}", deepspeed::silence(setup).message));
                 bail!(
@@ -95,7 +100,6 @@ impl Inspector<'_> {
         };
         let (timing, mut remarks) = progress::timing(reading, &subject);
         remarks.extend(verdict::caveats(reading, &timing));
-        let mut findings = verdict::judge(self, reading, &subject, stage);
         // Nothing is estimated here.
         let on_configs = setup.findings.iter().filter(|finding| finding.code != NOT_MODELLED).cloned();
         findings.extend(

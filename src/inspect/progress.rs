@@ -45,9 +45,7 @@ pub fn curve_and_projection(
     }
     evaluations.sort_by(|a, b| a.at.total_cmp(&b.at));
     evaluations.dedup_by(|a, b| (a.at, a.value, &a.metric) == (b.at, b.value, &b.metric));
-    let schedule = sized
-        .filter(|_| benchmark.is_some())
-        .and_then(|(benchmark, size)| benchmark.first_eval(size).zip(benchmark.eval_interval(size)));
+    let schedule = sized.filter(|_| benchmark.is_some()).and_then(|(benchmark, size)| benchmark.eval_schedule(size));
     let pace =
         Pace { timing, units_per_step, evaluations: &evaluations, schedule, has_stopped: state != State::Unfinished };
     let projection = if benchmark.is_some() {

@@ -90,6 +90,18 @@ impl Pace<'_> {
             |at: f64| at * unit_seconds + evaluations(at).zip(eval_seconds).map_or(0.0, |(count, each)| count * each);
         let by_steps = timing.steps_done.zip(self.units_per_step).map(|(steps, units)| steps as f64 * units);
         let done = by_steps.or(self.evaluations.last().map(|point| point.at));
+        let recent = timing
+            .speed
+            .as_ref()
+            .filter(|_| by_step.is_some())
+            .and_then(|speed| Some(speed.series.recent_seconds()? / speed.steady.seconds));
+        let drift = recent.map_or(0.0, |ratio| ratio - 1.0) * unit_seconds;
+        let remaining = done
+            .filter(|_| !self.has_stopped)
+            .map(|done| (seconds_to(ends_at) - seconds_to(done) + drift * (ends_at - done)).max(0.0));
+        // Stalls and slow stretches that are past cannot be won back.
+        let spent = timing.time_spent().filter(|_| done < Some(ends_at)).map(|spent| spent.total);
+        let at_least = spent.zip(remaining).map_or(0.0, |(spent, remaining)| spent + remaining);
         Some(Projection {
             rcp_match: limit.map(|limit| limit.matched),
             ends_at,
@@ -97,10 +109,8 @@ impl Pace<'_> {
             steps: self.units_per_step.map(|units| ends_at / units),
             evaluations: evaluations(ends_at),
             includes_evaluation: timing.evaluation_inside || (eval_seconds.is_some() && schedule.is_some()),
-            time_to_train_minutes: (seconds_to(ends_at) + start_up).max(0.0) / 60.0,
-            remaining_minutes: done
-                .filter(|_| !self.has_stopped)
-                .map(|done| (seconds_to(ends_at) - seconds_to(done)).max(0.0) / 60.0),
+            time_to_train_minutes: (seconds_to(ends_at) + start_up).max(at_least) / 60.0,
+            remaining_minutes: remaining.map(|seconds| seconds / 60.0),
         })
     }
 }

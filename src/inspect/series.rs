@@ -8,7 +8,8 @@ use crate::stats;
 pub const MAX_POINTS: usize = 100_000;
 /// A first few steps are warm-up while they are this far from the run's later speed.
 const WARM_UP_DEVIATION: f64 = 0.1;
-
+/// Fewer points may all belong to one stall.
+const FEWEST_RECENT: usize = 10;
 /// The mean time of the `steps` steps that end with `step`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct StepTime {
@@ -67,6 +68,12 @@ impl Series {
 
     pub fn total_seconds(&self) -> f64 {
         self.points.iter().map(|point| point.seconds * point.steps as f64).sum()
+    }
+
+    /// The median of the last tenth of the run, if that is long enough to tell.
+    pub fn recent_seconds(&self) -> Option<f64> {
+        let count = Some(self.points.len() / 10).filter(|count| *count >= FEWEST_RECENT)?;
+        Some(stats::median(&Vec::from_iter(self.points.iter().rev().take(count).map(|point| point.seconds))))
     }
 
     pub fn steps(&self) -> u64 {

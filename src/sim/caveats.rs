@@ -109,9 +109,12 @@ pub fn of(job: &Job, profile: &Profile, capacity: Option<Capacity>, has_eval_tim
             _ => {}
         }
         if job.schedule.samples.is_some() && job.schedule.evaluations.is_none() {
-            findings.push(
-                NO_EVALUATION.finding(format!("{name} has no fixed evaluation schedule; evaluation is left out")),
-            );
+            let reason = if target.benchmark.evaluates_afterwards {
+                "evaluates after its clock stops"
+            } else {
+                "has no fixed evaluation schedule"
+            };
+            findings.push(NO_EVALUATION.finding(format!("{name} {reason}; evaluation is left out")));
         } else if job.schedule.samples.is_some() && !has_eval_time {
             findings.push(NO_EVALUATION.finding("evaluation is left out").with_help("give --eval-seconds"));
         }

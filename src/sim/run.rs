@@ -72,6 +72,7 @@ impl Target {
         let epoch = epoch_samples.or(self.epoch_samples());
         let in_samples = |point: f64| self.benchmark.to_samples(point, batch_size).or_else(|| Some(point * epoch?));
         let limit = self.curve.as_ref().and_then(|curve| Some((curve, curve.limit(batch_size)?)));
+        let evaluations = self.benchmark.eval_schedule(batch_size).filter(|_| !self.benchmark.evaluates_afterwards);
         let switch = self.workload.fp4_switch.as_ref().filter(|switch| switch.rounds.contains(self.round.id.version));
         Schedule {
             gbs,
@@ -81,11 +82,7 @@ impl Target {
                 chance_of_failing: limit.as_ref().map(|(curve, limit)| curve.chance_of_failing(limit)),
                 largest_batch_size: self.largest_batch_size(),
             }),
-            evaluations: self
-                .benchmark
-                .first_eval(batch_size)
-                .and_then(in_samples)
-                .zip(self.benchmark.eval_interval(batch_size).and_then(in_samples)),
+            evaluations: evaluations.and_then(|(first, interval)| in_samples(first).zip(in_samples(interval))),
             eval_samples: self.workload.eval_samples,
             fp4_steps: switch.map(|switch| switch.steps),
             since: Some(self.since),

@@ -50,6 +50,24 @@ fn one_run_carries_over_to_a_larger_machine_and_leaves_other_hardware_alone() {
 }
 
 #[test]
+fn a_run_that_is_too_fast_or_too_full_for_its_description_is_doubted() {
+    let folder = tempfile::tempdir().unwrap();
+    let usual = json("estimate --model llama31-8b --accelerator h100-sxm --count 16 --gbs 128 --seq 8192 --tp 2");
+    let (step, peak) = (number(&usual["step_seconds"]), number(&usual["stages"][0]["peak_mib"]));
+    for (column, value, is_doubted) in [
+        ("step_seconds", 0.6 * step, true),
+        ("step_seconds", 0.8 * step, false),
+        ("stage_peak_mib", 1.3 * peak, true),
+        ("stage_peak_mib", 1.05 * peak, false),
+    ] {
+        let row = format!("model,accelerator,count,gbs,seq,tp,{column}\nllama31-8b,h100-sxm,16,128,8192,2,{value}\n");
+        write(folder.path().join("run.csv"), row);
+        let warnings = run_in(folder.path(), "calibrate run.csv --format json").codes("warning");
+        assert_eq!(warnings == ["calibrate-doubtful-run"], is_doubted, "{column} {value}");
+    }
+}
+
+#[test]
 fn measured_memory_moves_the_memory_constants() {
     let found = json("calibrate fixtures/sim/runs.csv");
     for row in found["errors"].as_array().unwrap() {

@@ -93,10 +93,38 @@ fn what_the_estimate_leaves_out_is_told() {
         ("--cpu-offloading-num-layers 4", "to the host"),
         ("--hybrid-override-pattern M-M-", "another kind"),
         ("--optimizer muon", "not Adam"),
+        ("--use-distributed-optimizer --num-distributed-optimizer-instances 2", "copies of the optimizer"),
+        ("--recompute-granularity selective --recompute-modules core_attn mlp", "names mlp"),
     ] {
         assert_tells(&megatron(arguments, ""), "setting-not-modelled", words);
     }
     assert!(!megatron("--train-iters 1000 --eval-iters 0 --eval-interval 100", "").stdout.contains("not-modelled"));
+}
+
+#[test]
+fn attention_is_the_module_that_selective_recompute_models() {
+    for arguments in ["--recompute-granularity selective --recompute-modules core_attn", "--recompute-modules mlp"] {
+        assert!(!megatron(arguments, "").stdout.contains("not-modelled"), "{arguments}");
+    }
+}
+
+#[test]
+fn partial_sharding_in_deepspeed_is_modelled_or_told() {
+    let with = |member: &str| {
+        let config = format!(
+            r#"{{"train_batch_size": 64, "bf16": {{"enabled": true}}, "zero_optimization": {{"stage": 3, {member}}}}}"#
+        );
+        estimate(&[("ds.json", &config)], "--model llama31-8b --seq 512 --count 64")
+    };
+    let state = |member| with(member).json()["stages"][0]["optimizer_mib"].clone();
+    assert_near(&state(r#""mics_shard_size": 8"#), 8.0 * state(r#""mics_shard_size": -1"#).as_f64().unwrap(), 1.0);
+    assert_tells(&with(r#""zero_hpz_partition_size": 8"#), "setting-not-modelled", "second, less sharded copy");
+}
+
+#[test]
+fn flags_that_a_comment_cuts_off_are_told() {
+    let found = megatron("\\\n  # --tensor-model-parallel-size 2 \\\n  --pipeline-model-parallel-size 4", "");
+    assert_tells(&found, "config-partly-read", "end the command before this line");
 }
 
 #[test]

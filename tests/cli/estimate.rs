@@ -62,7 +62,12 @@ fn other_benchmarks_take_a_measured_step() {
     assert!(run(&format!("estimate {resnet}")).stderr.contains("give a measured --step-seconds"));
     let epochs = number(&json("rcp show resnet --ruleset 4.0 --gbs 3264")["reference_mean"]);
     let found = json(&format!("estimate {resnet} --step-seconds 0.06 --eval-seconds 0.5"));
-    assert_near(&found["time_to_train_minutes"], epochs * (1_281_167.0 / 3264.0 * 0.06 + 0.5) / 60.0, 1e-6);
+    // The rules have ResNet evaluate every fourth epoch.
+    let seconds = epochs * 1_281_167.0 / 3264.0 * 0.06 + (1.0 + (epochs - 1.0) / 4.0) * 0.5;
+    assert_near(&found["time_to_train_minutes"], seconds / 60.0, 1e-6);
+    let diffusion =
+        |more: &str| json(&format!("estimate --benchmark stable_diffusion --gbs 256 --step-seconds 0.1 {more}"));
+    assert_eq!(diffusion("--eval-seconds 60")["time_to_train_minutes"], diffusion("")["time_to_train_minutes"]);
     assert_eq!(found["fits"], Value::Null);
     assert_eq!(
         run(&format!("estimate {resnet} --step-seconds 0.06 --format json")).codes("note"),

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::process::{Child, ChildStdout, Stdio};
 
 use crate::package::{GPT3, Package, log};
-use crate::support::{command, run};
+use crate::support::{command, run, run_in};
 
 struct Job {
     folder: tempfile::TempDir,
@@ -97,6 +97,18 @@ fn an_invalid_run_is_stopped_before_it_starts_to_train() {
             "{}",
             job.seen
         );
+    }
+}
+
+#[test]
+fn a_batch_size_without_an_rcp_fails_before_the_job_has_logged_anything() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("begun.log"), "srun: starting\n").unwrap();
+    for log in ["missing.log", "begun.log"] {
+        let flags = "--follow --fail-fast --idle-timeout 60 --ruleset 6.1 --benchmark llama31_8b --gbs 65536";
+        let found = run_in(folder.path(), &format!("inspect {log} {flags}"));
+        assert_eq!(found.status, 1);
+        assert!(found.stdout.contains("error[rcp-missing]") && !found.stdout.contains("earlier run"), "{found:?}");
     }
 }
 

@@ -25,6 +25,19 @@ fn fixture(name: &str) -> String {
 }
 
 #[test]
+fn a_run_that_has_slowed_down_is_projected_at_its_recent_speed() {
+    let line = |step| {
+        let ms = if step <= 600 { 1000 } else { 2500 };
+        format!(
+            " iteration {step}/ 1000 | consumed samples: {step} | elapsed time per iteration (ms): {ms}.0 | lm loss: 4.1E+00 |\n"
+        )
+    };
+    let found = with_files(&[("job.log", &(1..=900).map(line).collect::<String>())], "inspect job.log").json();
+    assert_near(&found["projection"]["remaining_minutes"], 100.0 * 2.5 / 60.0, 1e-9);
+    assert_near(&found["projection"]["time_to_train_minutes"], (600.0 + 400.0 * 2.5) / 60.0, 1e-9);
+}
+
+#[test]
 fn every_framework_gives_its_steady_step() {
     for (file, format, seconds, steps) in [
         ("megatron", "megatron-lm", 1.8, 100),
@@ -56,8 +69,8 @@ fn a_console_log_is_accounted_for_and_projected() {
 #[test]
 fn a_benchmark_turns_steps_into_its_unit_and_its_rcp() {
     let found = inspect("fixtures/logs/paxml.log --benchmark gpt3 --ruleset 4.1 --gbs 6144");
-    // The entry at 6144 is 112 steps; the first ten steps took 12 s longer each.
-    assert_near(&found["projection"]["time_to_train_minutes"], (112.0 * 4.0 + 120.0) / 60.0, 0.001);
+    // The entry at 6144 is 112 steps; the first ten steps took 12 s longer each, and ten later ones 2.4 s.
+    assert_near(&found["projection"]["time_to_train_minutes"], (112.0 * 4.0 + 120.0 + 24.0) / 60.0, 0.001);
     assert_near(&found["evaluations"][0]["at"], 50.0 * 6144.0 * 2048.0, 0.0);
     assert_eq!(found["targets"], json!([{ "metric": null, "value": 2.69, "lower_is_better": true }]));
     let uncovered = run("inspect fixtures/logs/paxml.log --benchmark gpt3 --ruleset 4.1 --gbs 99999 --format json");

@@ -39,7 +39,10 @@ pub fn until_done<'a>(args: &Args, inspector: &'a Inspector<'_>, follower: &mut 
     let (mut grew_at, mut judged_at, mut is_judged) = (Instant::now(), Instant::now(), false);
     // What would end the command at once may be the log of an earlier job.
     let found = follower.reading();
-    if found.has_ended() || (args.fail_fast && has_error(&inspector.judge(found, Stage::Running)?)) {
+    let is_invalid =
+        |reading: &Reading<'_>| inspector.judge(reading, Stage::Running).map(|findings| has_error(&findings));
+    let flags_alone = inspector.follow(&args.log);
+    if found.has_ended() || (args.fail_fast && is_invalid(found)? && !is_invalid(flags_alone.reading())?) {
         let state = if found.has_ended() { "finished" } else { "invalid" };
         tell(&format!("{name} is already {state}; waiting a moment in case a new job replaces it\n"))?;
         if is_replaced_soon(follower, args.idle_timeout) {

@@ -32,6 +32,8 @@ pub struct Device {
     pub linear: Arithmetic,
     pub grouped: Arithmetic,
     pub attention_rate: f64,
+    /// What the times of matmuls, and of attention, would be multiplied by at the ceiling.
+    pub least_time: [f64; 2],
     pub bandwidth: f64,
     /// What the youth of the software multiplies costs outside matmuls by.
     pub youth: f64,
@@ -83,6 +85,8 @@ impl Device {
             linear: arithmetic(linear),
             grouped: arithmetic(linear * tuning[C::MatmulGrouped] * when(fused, C::MatmulFused)),
             attention_rate: attention.min(bf16_peak * CEILING),
+            least_time: [(linear / peak).max(plain / bf16_peak), attention / bf16_peak]
+                .map(|share| (share / CEILING).min(1.0)),
             bandwidth,
             youth,
             overhead: youth * tuning.overhead,

@@ -96,7 +96,9 @@ impl Pipeline {
             / (setup.peak_tflops() * 1e12);
         let site = tuning.site.max(least / slowest.total());
         let with_fixed = |costs: Breakdown, fixed: f64| {
-            Breakdown { fixed: costs.fixed + costs.total() * waiting + fixed, ..costs } * site
+            let scaled = Breakdown { fixed: costs.fixed + costs.total() * waiting + fixed, ..costs } * site;
+            let [matmul, attention] = costing.device.least_time.map(|least| least.max(site));
+            Breakdown { matmul: costs.matmul * matmul, attention: costs.attention * attention, ..scaled }
         };
         Self {
             per_micro_batch: with_fixed(slowest, 0.0),

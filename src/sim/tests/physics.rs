@@ -69,8 +69,11 @@ proptest! {
         let fit = profile.accelerators.entry(job.setup.as_ref().unwrap().accelerator_name.clone()).or_default();
         (fit.site, fit.speed) = (Factor(site), Factor(speed));
         for profile in [&SIMULATOR.profile, &profile] {
-            let utilisation = Estimate::new(&job, profile).utilisation.unwrap();
+            let estimate = Estimate::new(&job, profile);
+            let (utilisation, parts) = (estimate.utilisation.unwrap(), estimate.breakdown.unwrap());
             prop_assert!(utilisation > 0.0 && utilisation <= 1.0, "{utilisation}");
+            let while_computing = utilisation * parts.total() / (parts.matmul + parts.attention);
+            prop_assert!(while_computing <= 1.0, "{while_computing}");
         }
     }
 

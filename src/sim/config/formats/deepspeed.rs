@@ -1,6 +1,6 @@
 //! DeepSpeed's `ds_config.json`, and the same settings as its engine prints them.
 
-use super::core;
+use super::{core, tuning};
 use crate::finding::Severity;
 use crate::sim::config::advice::{BATCH_IDENTITY, NO_EFFECT, NOT_MODELLED, WILL_NOT_START};
 use crate::sim::config::reader::{Found, Reader};
@@ -45,8 +45,15 @@ pub fn read(reader: &mut Reader<'_>) {
     if reader.values.contains_key("shards_weights")
         && let Some(group) = reader.size("fsdp", &["zero_optimization.mics_shard_size"])
     {
+        // MiCS keeps all state within the group.
         reader.set("fsdp", group.value, &group);
+        reader.set("distributed_optimizer", false, &group);
     }
+    tuning::replicated_state(
+        reader,
+        &["zero_optimization.zero_hpz_partition_size"],
+        "keeps a second, less sharded copy of the weights",
+    );
     for key in ["zero_optimization.offload_optimizer.device", "zero_optimization.offload_param.device"] {
         if let Some(device) = reader.word("", &[key]).filter(|device| device.value != "none") {
             let finding = device.finding(NOT_MODELLED, format!("{key} moves state off the accelerators"));

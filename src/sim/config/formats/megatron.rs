@@ -43,8 +43,8 @@ const SWITCHES: [&str; 17] = [
     "tp_comm_overlap",
 ];
 
-/// Of a batch-size schedule.
-const MAX_STAGES: usize = 64;
+/// Of a flag that takes a list.
+const MAX_ITEMS: usize = 64;
 
 pub fn is_megatron(settings: &Settings) -> bool {
     TELLING.iter().any(|name| settings.has(name))
@@ -109,8 +109,15 @@ fn flags(words: &[Text], start: &Place) -> Settings {
             None => Setting::new("true", flag.setting(start).place),
         };
         if name == "step_batch_size_schedule" {
-            let stages = tokens[index + 1..].iter().take(MAX_STAGES).take_while(|stage| stage.read().contains(':'));
+            let stages = tokens[index + 1..].iter().take(MAX_ITEMS).take_while(|stage| stage.read().contains(':'));
             setting = stages.last().map_or(setting, |last| last.setting(start));
+        }
+        if let Ok(modules) = &mut setting.value
+            && name == "recompute_modules"
+        {
+            let listed =
+                tokens[index + 1..].iter().take(MAX_ITEMS).map(Text::read).take_while(|word| !word.starts_with('-'));
+            modules.extend(listed.map(|module| format!(" {module}")));
         }
         // Blanks and escapes inside a pattern of layers have split it.
         if let Ok(pattern) = &mut setting.value
@@ -133,10 +140,14 @@ fn flags(words: &[Text], start: &Place) -> Settings {
 pub fn from_script(script: &Script, file: &Rc<str>) -> Option<(Settings, Vec<Finding>)> {
     let start = &Place { file: file.clone(), line: 1 };
     // A file of bare arguments reads as one command for each line.
-    let mut commands: Vec<Vec<Text>> = Vec::new();
+    let (mut commands, mut cut_off): (Vec<Vec<Text>>, _) = (Vec::new(), None);
     for words in &script.commands {
         match commands.last_mut().filter(|_| words[0].read().starts_with("--")) {
-            Some(earlier) => earlier.extend_from_slice(words),
+            Some(earlier) => {
+                let is_command = !earlier[0].read().starts_with("--");
+                cut_off = cut_off.or_else(|| is_command.then(|| cut_off_flags(&words[0].setting(start).place)));
+                earlier.extend_from_slice(words);
+            }
             None => commands.push(words.clone()),
         }
     }
@@ -154,7 +165,13 @@ pub fn from_script(script: &Script, file: &Rc<str>) -> Option<(Settings, Vec<Fin
         ));
         finding.at(&*used.file).on_line(used.line).with_help("correct any value with its flag")
     });
-    Some((last, warning.into_iter().chain(hidden_flags(words, start)).collect()))
+    Some((last, warning.into_iter().chain(cut_off).chain(hidden_flags(words, start)).collect()))
+}
+
+fn cut_off_flags(place: &Place) -> Finding {
+    let finding =
+        PARTLY_READ.finding("a shell would end the command before this line; its flags are read all the same");
+    finding.at(&*place.file).on_line(place.line).with_help("end the line above in a backslash, with no comment between")
 }
 
 /// Slurm's variables, as the `#SBATCH` lines of a script set them.

@@ -32,6 +32,33 @@ pub fn left_out(reader: &mut Reader<'_>) {
             reader.findings.push(found.finding(NOT_MODELLED, format!("{} {effect}", found.key)).with_help(help));
         }
     }
+    let instances = ["num_distributed_optimizer_instances", "/ddp.num_distributed_optimizer_instances"];
+    replicated_state(reader, &instances, "keeps that many copies of the optimizer's state");
+    recomputed_modules(reader);
+}
+
+/// `keys` name a size that costs memory once it is above 1.
+pub fn replicated_state(reader: &mut Reader<'_>, keys: &[&str], effect: &str) {
+    if let Some(found) = reader.size("", keys).filter(|found| found.value > 1) {
+        let finding = found.finding(NOT_MODELLED, format!("{} = {} {effect}", found.key, found.value));
+        reader.findings.push(finding.with_help("expect more memory than estimated; the run may not fit"));
+    }
+}
+
+/// The list has a value even when nothing is recomputed.
+fn recomputed_modules(reader: &mut Reader<'_>) {
+    let is_selective = reader.values.get("recompute").is_some_and(|value| value.text == "selective");
+    let Some(found) = reader.word("", &["recompute_modules", "recompute_modules.0"]).filter(|_| is_selective) else {
+        return;
+    };
+    let listed = reader.list("recompute_modules");
+    let mut names = found.value.split(|c: char| !c.is_alphanumeric() && c != '_').chain(listed);
+    if let Some(name) = names.find(|name| !["", "core_attn"].contains(name)) {
+        let message =
+            format!("{} names {name}, and the estimate is for recomputing attention", found.key.trim_end_matches(".0"));
+        let finding = found.finding(NOT_MODELLED, message);
+        reader.findings.push(finding.with_help("the run lies between this estimate and that of --recompute full"));
+    }
 }
 
 /// Several keys may turn one overlap on.
