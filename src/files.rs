@@ -1,11 +1,12 @@
 //! Reading files as people save them, and writing them whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail};
 use serde::de::DeserializeOwned;
+use sha2::{Digest, Sha256};
 
 use crate::{interrupts, text};
 
@@ -38,6 +39,20 @@ pub fn decode_text(source: impl Read) -> Result<String> {
     let text =
         String::from_utf8(bytes).unwrap_or_else(|error| error.as_bytes().iter().copied().map(char::from).collect());
     Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text })
+}
+
+/// Whether both files can be read and say the same, however they are packed.
+pub fn same_text(one: &Path, other: &Path) -> bool {
+    let digest = |path: &Path| -> io::Result<_> {
+        let (mut text, mut digest) = (BufReader::new(logging_parsers::decode(open(path)?)?), Sha256::new());
+        while let chunk @ [_, ..] = text.fill_buf()? {
+            digest.update(chunk);
+            let length = chunk.len();
+            text.consume(length);
+        }
+        Ok(digest.finalize())
+    };
+    digest(other).is_ok_and(|other| digest(one).is_ok_and(|one| one == other))
 }
 
 /// The folder that a file lies in, which is `.` for a bare name.

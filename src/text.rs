@@ -80,16 +80,21 @@ pub fn clipped(text: &str) -> Cow<'_, str> {
     }
 }
 
-/// Spells out control and direction characters, so that a user's text cannot steer a terminal or
-/// start a line of its own.
+/// GitHub's runner takes this for the start of a command anywhere in a line.
+pub const RUNNER_COMMAND: &str = "##[";
+
+/// Whether a character can steer a terminal, or start a line of its own.
+pub fn is_unprintable(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+}
+
+/// A user's text with its control and direction characters spelt out, and no command for a CI runner.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let is_unsafe = |c: char| {
-        c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
-    };
-    if !text.contains(is_unsafe) {
+    if !text.contains(is_unprintable) && !text.contains(RUNNER_COMMAND) {
         return text.into();
     }
-    text.chars().map(|c| if is_unsafe(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+    let spelt = |c: char| if is_unprintable(c) { c.escape_default().to_string() } else { c.to_string() };
+    text.replace(RUNNER_COMMAND, "## [").chars().map(spelt).collect()
 }
 
 /// Text for HTML or SVG, also inside a double-quoted attribute.

@@ -1,12 +1,12 @@
 //! Faults in the figures of an RCP entry, which make a verdict that rests on it doubtful.
 
 use super::{Benchmark, Entry};
-use crate::finding::{Finding, codes};
+use crate::finding::{Finding, Severity, codes};
 use crate::{stats, text};
 
 codes! {
     IMPLAUSIBLE: Error "entry-implausible", "An RCP entry's mean cannot be right.",
-        "The olympic mean takes in placeholders, or is far out of line with the benchmark's other entries, as when steps or epochs are written in place of samples. Such an entry prunes sound ones and lets short runs pass, so `check` refuses the file. Put in the measured values, in the benchmark's unit.";
+        "The olympic mean takes in placeholders, or is far out of line with the benchmark's other entries, as when steps or epochs are written in place of samples. Such an entry prunes sound ones and lets short runs pass, so `check` refuses the file. A mean that is only further out than any published one gets a warning. Put in the measured values, in the benchmark's unit.";
     OUTLIER: Error "entry-outlier", "One value of an RCP entry is far from the others.",
         "A value is more than three times the entry's median, or less than a third of it. The olympic mean drops it, but the deviation takes it in, which lowers the minimum until almost any run passes. Check the value against its log.";
     OFF_GRID: Error "entry-off-grid", "A value of an RCP entry is not a point at which runs evaluate.",
@@ -23,7 +23,8 @@ const OUTLIER_FACTOR: f64 = 3.0;
 const WIDEST_SHORTFALL: f64 = 1.0 / 3.0;
 /// Published means stay within 1.4 times the square root of the ratio of their batch sizes.
 const NEIGHBOUR_FACTOR: f64 = 2.5;
-/// No published entry converges in under two thirds of what most at smaller batch sizes need.
+/// No published entry converges this many times sooner than most at smaller batch sizes.
+const GREATEST_PUBLISHED_GAIN: f64 = 1.6;
 const GREATEST_GAIN: f64 = 1.75;
 /// Over twice the largest published file. It keeps a far larger one quick.
 const MOST_WITNESSES: usize = 30;
@@ -140,6 +141,12 @@ pub fn implausible(entry: &Entry, witnesses: &[&Entry], benchmark: &Benchmark, s
         let message = format!("{} converges at {own} {}, but {} at {others}", entry.name, benchmark.unit, nearest.name);
         IMPLAUSIBLE.finding(message).with_help(help)
     })
+}
+
+/// A warning for a mean that is not [`implausible`], but further from its neighbours than any published one.
+pub fn unprecedented(entry: &Entry, witnesses: &[&Entry], benchmark: &Benchmark) -> Option<Finding> {
+    let finding = implausible(entry, witnesses, benchmark, GREATEST_PUBLISHED_GAIN / GREATEST_GAIN)?;
+    Some(finding.with_severity(Severity::Warning).with_note("no published entry is this far from its neighbours"))
 }
 
 fn significant(ratio: f64) -> f64 {

@@ -10,7 +10,7 @@ use crate::text;
 
 codes! {
     RUN_DROPPED: Note "run-dropped", "A failed run is within the allowance of olympic scoring.",
-        "The training rules (Benchmark Results) let k runs fail: 4 for unet3d, otherwise 1. They count as the slowest and their errors are shown as warnings. One more would fail the result.";
+        "The training rules (Benchmark Results) let k runs fail: 4 for unet3d, otherwise 1. Their errors are shown as warnings, and they count as the slowest unless only their power logs are at fault. One more would fail the result.";
     TOO_MANY_FAILED: Note "too-many-failed-runs", "More runs fail than olympic scoring allows.",
         "Runs that did not converge, break the rules or lack their power logs share one allowance of k. Mend or replace all but k of them; the errors beside this note say what is wrong with each.";
 }

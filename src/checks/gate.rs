@@ -22,6 +22,8 @@ codes! {
         "It lacks permission, is a broken link, a named pipe or a damaged archive. Everything else is still checked, but the exit status is 2, and this code cannot be allowed. Mend the file and check again.";
     LOGS_IGNORED: Note "logs-ignored", "A folder of logs is not checked, because it is no result.",
         "It lies inside a result's folder, as raw_logs/ or pruned_results/ do, or outside the package's results/. The official checker passes over it too. Name it as an argument to check it by itself.";
+    NOTHING_CHECKED: Warning "nothing-checked", "A package has no logs, or none of the checks that were asked for applies.",
+        "Nothing fails, but nothing has passed either. Put the logs in results/SYSTEM/BENCHMARK/, or widen --only or the `only` of rcp-check.toml.";
     SINGLE_LOG: Note "single-log", "A log that is named by itself is only checked for compliance.",
         "The RCP test, seeds and the score need all runs of a result, and no allowance for failed runs applies to one log. Give the folder to check the result.";
 }
@@ -97,7 +99,11 @@ pub fn check_found(found: Discovery, catalog: &Catalog, options: &Options, progr
         bail!("a single log can only be checked for compliance; give its folder");
     }
     gate.find_duplicates(&found, &mut checked);
-    let rest = gate.check_the_rest(&found, &choices);
+    let mut rest = gate.check_the_rest(&found, &choices);
+    if checked.iter().flat_map(|checked| checked.report.checks.values()).all(|status| *status == CheckStatus::Skipped) {
+        let finding = NOTHING_CHECKED.finding("none of the checks that were asked for applies to any result");
+        rest.push((Check::Layout, finding.with_help("ask for other checks")));
+    }
     Ok(gate.report(checked, rest))
 }
 
@@ -170,6 +176,8 @@ impl Gate<'_> {
     ) -> Vec<(Check, Finding)> {
         let mut findings = Vec::new();
         if self.options.runs(Check::Layout) {
+            let is_empty = round.is_none().then(|| NOTHING_CHECKED.finding("the package has no result_*.txt").at(root));
+            findings.extend(is_empty.map(|finding| (Check::Layout, finding.with_help("add its runs"))));
             let trees = ["results", "systems", "benchmarks"]
                 .into_iter()
                 .flat_map(|name| hygiene::check_tree(&root.join(name), covered));

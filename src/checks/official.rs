@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
+use crate::catalog::rules::same_value;
 use crate::catalog::{BATCH_SIZE_KEY, Benchmark};
 use crate::finding::{Finding, codes};
-use crate::submission::{BENCHMARK_KEY, EVALUATION_KEYS, Log, Logged, ResultFolder, Run};
+use crate::submission::{BENCHMARK_KEY, EVALUATION_KEYS, Log, Logged, MARKER, ResultFolder, Run};
 
 codes! {
     OFFICIAL_DIFFERS: Warning "official-checker-differs", "The official tools would reject, misread or crash on something that is accepted here.",
@@ -15,20 +16,27 @@ pub fn differs(message: impl Into<String>) -> Finding {
     OFFICIAL_DIFFERS.finding(message)
 }
 
-/// How the official tools would fare with the file of a log.
+/// How the official tools would fare with the way that any file of records was saved.
+pub fn check_framing(path: &Path, encoding: Option<&str>, oddly_framed_line: Option<u64>) -> Vec<Finding> {
+    let has_plain_name = path.extension().is_none_or(|ending| ending != "gz");
+    let saved = encoding.or((!has_plain_name).then_some("named .gz")).map(|encoding| {
+        differs(format!("the official checker cannot read a log that is {encoding}"))
+            .with_help("submit it as plain UTF-8 text, with the ending .txt")
+    });
+    let framed = oddly_framed_line.map(|line| {
+        differs("the official checker rejects or drops a record that is followed by other text on its line")
+            .on_line(line)
+            .with_help("put each record last on its line, without colour codes")
+    });
+    saved.into_iter().chain(framed).map(|finding| finding.at(path)).collect()
+}
+
+/// How the official tools would fare with the file of a run.
 pub fn check_reading(log: &Log) -> Vec<Finding> {
-    let mut found = Vec::new();
-    let has_plain_name = log.path.extension().is_none_or(|ending| ending != "gz");
-    if let Some(encoding) = log.encoding.or((!has_plain_name).then_some("named .gz")) {
-        found.push(
-            differs(format!("the official checker cannot read a log that is {encoding}"))
-                .with_help("submit it as plain UTF-8 text, named result_N.txt"),
-        );
-    }
-    if let Some(line) = log.oddly_framed_line {
-        let finding =
-            differs("the official checker rejects or drops a record that is followed by other text on its line");
-        found.push(finding.on_line(line).with_help("put each record last on its line, without colour codes"));
+    let mut found = check_framing(&log.path, log.encoding, log.oddly_framed_line);
+    if let Some(record) = log.lookalikes(MARKER).next() {
+        let finding = differs("the official checker rejects a record that holds the marker :::MLLOG in its own text");
+        found.push(finding.on_line(record.line).with_help("take the marker out of the logged value"));
     }
     let last_start = log.last_before("run_start", log.end_of_run());
     if let Some((first, last)) =
@@ -64,6 +72,19 @@ pub fn check_rcp_reading(log: &Log, run: &Run, benchmark: &Benchmark) -> Vec<Fin
                 real.line
             );
             found.push(differs(message).on_line(lookalike.line).with_help(RENAME));
+        }
+    }
+    for (key, ours) in
+        [(BATCH_SIZE_KEY, log.in_force(BATCH_SIZE_KEY, log.end_of_run())), (BENCHMARK_KEY, log.first(BENCHMARK_KEY))]
+    {
+        if let Some((ours, last)) =
+            ours.zip(log.records(key).next_back()).filter(|(ours, last)| !same_value(&ours.value(), &last.value()))
+        {
+            let message = format!(
+                "the official RCP checker takes this {key}, not that on line {}, and fails the whole result",
+                ours.line
+            );
+            found.push(differs(message).on_line(last.line).with_help("replace the run"));
         }
     }
     if let Some(record) = log.records(BATCH_SIZE_KEY).next_back().filter(|record| record.value().as_text().is_some()) {
@@ -112,11 +133,13 @@ pub fn check_rcp_reading(log: &Log, run: &Run, benchmark: &Benchmark) -> Vec<Fin
 pub fn check_json_encoding(path: &Path) -> Option<Finding> {
     let is_plain =
         std::fs::read_to_string(path).is_ok_and(|text| !text.starts_with('\u{feff}') && !text.contains('\0'));
-    (!is_plain).then(|| {
-        differs("the official tools crash on this file's encoding")
-            .at(path)
-            .with_help("save it as UTF-8 without a byte order mark")
-    })
+    (!is_plain).then(|| bad_encoding(path))
+}
+
+pub fn bad_encoding(path: &Path) -> Finding {
+    differs("the official tools crash on this file's encoding")
+        .at(path)
+        .with_help("save it as UTF-8 without a byte order mark")
 }
 
 /// How the official tools would fare with a result's folder.

@@ -20,7 +20,8 @@ pub(super) fn check_params(params: &Params) -> Vec<Finding> {
             .on_line(param.line)
             .with_help(format!("use {}", text::list(OPTIONS, "or")))
     });
-    unknown.chain(params.unreadable.iter().map(|(path, error)| gate::unreadable(path, error.root_cause()))).collect()
+    let unreadable = params.unreadable.iter().map(|(path, error)| gate::unreadable(path, error.root_cause()));
+    unknown.chain(unreadable).chain(params.not_utf8.iter().map(|path| official::bad_encoding(path))).collect()
 }
 
 /// Who switched an option on.

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
+use super::{gate, official};
 use crate::finding::{Finding, codes};
 use crate::submission::Run;
 use crate::submission::power::PowerLog;
@@ -11,18 +12,23 @@ use crate::{files, text};
 
 codes! {
     LAYOUT: Error "power-layout", "A run's power logs are missing or misnumbered.",
-        "With a power/ folder, every run needs power/RUN/ with node_0.txt onward and sw_0.txt onward, as many as the other runs have. A run that fails this shares the allowance of k with those that break the rules. Add or rename the files.";
-    NO_ENERGY: Warning "power-unusable", "A run's energy cannot be worked out, or rests on a damaged log.",
-        "A node's log needs a power_measurement_start and numeric readings after it, and a run needs one such log. The official summarizer stops with an error otherwise. Mend the log, or submit without power.";
+        "With a power/ folder, every run needs power/RUN/ with node_0.txt onward and sw_0.txt onward, as many as the other runs have. A run that fails this shares the allowance of k with those that break the rules. Its time and what energy it has still enter the score, as in the official summarizer. Add or rename the files.";
+    NO_ENERGY: Warning "power-unusable", "A run's energy cannot be worked out, or rests on a damaged or incomplete log.",
+        "A run needs a node_N.txt, and each of those a power_measurement_start and numeric readings from there to the run's end. The official summarizer stops with an error without them, passes over files with other endings, and stretches a few readings over the whole run. Mend the logs, or submit without power.";
 }
 
-const KINDS: [&str; 2] = ["node", "sw"];
+const NODE: &str = "node";
+const KINDS: [&str; 2] = [NODE, "sw"];
+/// The readings of every published node log span its whole run.
+const LEAST_COVERAGE: f64 = 0.9;
+const MEND: &str = "mend the power logs, or submit without them";
 
 #[derive(Default)]
 pub(super) struct RunPower {
     /// Why the run fails the check.
     pub faults: Vec<Finding>,
-    pub warnings: Vec<Finding>,
+    /// What stands whatever becomes of the run.
+    pub findings: Vec<Finding>,
     pub joules: Option<f64>,
 }
 
@@ -52,18 +58,9 @@ pub(super) fn check_power(result: &Path, runs: &[&Run]) -> Option<Vec<RunPower>>
             })
             .collect();
         let Some(duration_ms) = run.duration_ms() else { return RunPower { faults, ..RunPower::default() } };
-        const HELP: &str = "mend the power logs, or submit without them";
-        let mut skipped = Vec::new();
-        let watts = watts(folder, listing.as_ref().unwrap_or(&Default::default()), &mut skipped);
-        let skipped = skipped.into_iter().map(|(path, line)| {
-            NO_ENERGY.finding("a corrupt record is left out of the run's energy").at(path).on_line(line)
-        });
-        let unusable = watts.as_ref().err().into_iter().flat_map(|(path, cause)| {
-            let crash = super::official::differs("the official summarizer crashes on these power logs").at(&power);
-            [NO_ENERGY.finding(format!("the run's energy cannot be worked out: {cause}")).at(path), crash]
-        });
-        let warnings = skipped.chain(unusable).map(|warning| warning.with_help(HELP)).collect();
-        RunPower { faults, warnings, joules: watts.ok().map(|watts| watts * duration_ms / 1000.0) }
+        let mut meter = Meter { power: &power, duration_ms, findings: Vec::new() };
+        let watts = meter.run_watts(folder, listing.as_ref().unwrap_or(&Default::default()));
+        RunPower { faults, findings: meter.findings, joules: watts.map(|watts| watts * duration_ms / 1000.0) }
     };
     Some(runs.par_iter().zip(&folders).zip(&listings).map(check).collect())
 }
@@ -83,26 +80,64 @@ fn numbering_fault(kind: &str, names: &[String], usual: usize) -> Option<String>
     })
 }
 
-/// Notes in `skipped` each file's first corrupt line.
-fn watts(
-    folder: &Path,
-    [nodes, switches]: &[Vec<String>; 2],
-    skipped: &mut Vec<(PathBuf, u64)>,
-) -> Result<f64, (PathBuf, String)> {
-    let logs = |kind: &str, names: &[String]| {
-        let is_log = |name: &&String| name.starts_with(&format!("{kind}_")) && name.ends_with(".txt");
-        names.iter().filter(is_log).map(|name| folder.join(name)).collect::<Vec<_>>()
-    };
-    let mut total = |paths: Vec<PathBuf>, watts_of: fn(PowerLog) -> Result<f64, String>| {
-        let read = |path: PathBuf| {
-            let log =
-                PowerLog::read(&path).inspect(|log| skipped.extend(log.corrupt_line.map(|line| (path.clone(), line))));
-            log.and_then(watts_of).map_err(|cause| (path, cause))
+/// Adds up the logs of one run, and notes what casts doubt on the sum.
+struct Meter<'a> {
+    power: &'a Path,
+    duration_ms: f64,
+    findings: Vec<Finding>,
+}
+
+impl Meter<'_> {
+    fn run_watts(&mut self, folder: &Path, listing: &[Vec<String>; 2]) -> Option<f64> {
+        let mut total = Some(0.0);
+        for (kind, names) in KINDS.into_iter().zip(listing) {
+            let (logs, others): (Vec<_>, Vec<_>) =
+                names.iter().partition(|name| name.starts_with(&format!("{kind}_")) && name.ends_with(".txt"));
+            if !others.is_empty() {
+                let names = text::short_list(others);
+                let finding = NO_ENERGY.finding(format!("the energy leaves out {names}: only {kind}_N.txt is read"));
+                self.findings.push(finding.at(folder).with_help("rename the files"));
+            }
+            if kind == NODE && logs.is_empty() {
+                return self.unusable(folder, "it has no node_N.txt");
+            }
+            for name in logs {
+                total = total.zip(self.log_watts(&folder.join(name), kind)).map(|(total, watts)| total + watts);
+            }
+        }
+        total
+    }
+
+    fn log_watts(&mut self, path: &Path, kind: &str) -> Option<f64> {
+        let log = PowerLog::read(path).map_err(|error| self.findings.push(gate::unreadable(path, error))).ok()?;
+        self.findings.extend(official::check_framing(path, log.encoding, log.oddly_framed_line));
+        if let Some(line) = log.corrupt_line {
+            let finding = NO_ENERGY.finding("a corrupt record is left out of the run's energy");
+            self.findings.push(finding.at(path).on_line(line).with_help(MEND));
+        }
+        if let Some(fault) = &log.fault {
+            return self.unusable(path, fault);
+        }
+        if kind != NODE {
+            return Some(log.switch_watts());
+        }
+        let (watts, covered_ms) = match log.node_watts() {
+            Ok(measured) => measured,
+            Err(cause) => return self.unusable(path, cause),
         };
-        paths.into_iter().map(read).sum::<Result<f64, _>>()
-    };
-    let nodes = Some(logs(KINDS[0], nodes))
-        .filter(|logs| !logs.is_empty())
-        .ok_or((folder.to_owned(), "it has no node_N.txt".to_owned()))?;
-    Ok(total(nodes, PowerLog::node_watts)? + total(logs(KINDS[1], switches), |log| Ok(log.switch_watts()))?)
+        if covered_ms < LEAST_COVERAGE * self.duration_ms {
+            let [covered, duration] = [covered_ms, self.duration_ms].map(|ms| text::number((ms / 1000.0).round()));
+            let finding = NO_ENERGY.finding("the run's energy rests on readings of only part of it");
+            let note = format!("they span {covered} s, and the run takes {duration} s");
+            self.findings.push(finding.at(path).with_note(note).with_help(MEND));
+        }
+        Some(watts)
+    }
+
+    fn unusable(&mut self, path: &Path, cause: &str) -> Option<f64> {
+        let crash = official::differs("the official summarizer crashes on these power logs").at(self.power);
+        let finding = NO_ENERGY.finding(format!("the run's energy cannot be worked out: {cause}")).at(path);
+        self.findings.extend([finding, crash].map(|finding| finding.with_help(MEND)));
+        None
+    }
 }

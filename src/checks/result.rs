@@ -116,7 +116,7 @@ impl Subject<'_> {
         } else {
             let power = power::check_power(&self.folder.path, &Vec::from_iter(self.runs()));
             if let Some(power) = &power {
-                tally.apply(Check::Power, power.iter().flat_map(|run| run.warnings.iter().cloned()));
+                tally.apply(Check::Power, power.iter().flat_map(|run| run.findings.iter().cloned()));
             }
             self.check_runs(
                 power.as_deref().filter(|_| self.options.runs(Check::Power)).unwrap_or_default(),

@@ -29,6 +29,7 @@ pub(super) struct SystemRules {
     _version: Version1,
     required: Vec<String>,
     strings: Vec<String>,
+    notes: Vec<String>,
     integers: Vec<String>,
     statuses: Vec<String>,
 }
@@ -97,9 +98,10 @@ impl SystemRules {
                 .with_help("use one of these spellings");
             findings.push(Finding { line: line_of("status"), ..finding });
         }
-        if let Some(field) =
-            self.strings.iter().find(|field| fields.get(*field).is_some_and(|value| !value.is_string()))
-        {
+        let not_a_string = |field: &&String| fields.get(*field).is_some_and(|value| !value.is_string());
+        let is_empty = |field: &&String| ["null", "false", "0", "[]", "{}"].contains(&&*fields[*field].to_string());
+        let notes = self.notes.iter().filter(not_a_string).filter(|field| !is_empty(field));
+        if let Some(field) = self.strings.iter().filter(not_a_string).chain(notes).next() {
             let finding = official::differs(format!("the official checker crashes because {field} is not a string"))
                 .with_help("put the value in quotes");
             findings.push(Finding { line: line_of(field), ..finding });

@@ -9,6 +9,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::placement::{self, Placement, Scaling};
 use crate::catalog::Catalog;
+use crate::files;
 
 /// A folder of run logs, or one log that was named by itself.
 #[derive(Clone, Debug)]
@@ -162,7 +163,7 @@ impl Discovery {
             let (mut logs, mut other_files) = (listing.logs.clone(), listing.other_files.clone());
             // `gzip -k` leaves a twin, which is no run of its own.
             logs.retain(|log| {
-                log.extension().is_none_or(|ending| ending != "gz") || !listing.logs.contains(&log.with_extension(""))
+                log.extension().is_none_or(|ending| ending != "gz") || !files::same_text(log, &log.with_extension(""))
             });
             logs.sort_by(|a, b| (a.as_os_str().len(), a).cmp(&(b.as_os_str().len(), b)));
             other_files.sort();

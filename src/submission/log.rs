@@ -21,8 +21,9 @@ const MAX_IDLE_KEYS: usize = 10_000;
 const MAX_IDLE_KEY_BYTES: usize = 1000;
 const MAX_LISTED_CORRUPT: usize = 10;
 
-/// The keys that the official RCP checker looks for anywhere in a record's text.
-const SUBSTRING_KEYS: [&str; 4] = [BATCH_SIZE_KEY, BENCHMARK_KEY, EVALUATION_KEYS[0], EVALUATION_KEYS[1]];
+pub const MARKER: &str = ":::MLLOG ";
+/// What the official tools look for anywhere in a record's text.
+const SUBSTRING_KEYS: [&str; 5] = [BATCH_SIZE_KEY, BENCHMARK_KEY, EVALUATION_KEYS[0], EVALUATION_KEYS[1], MARKER];
 /// `None` on a processor without the vector instructions for it.
 static SUBSTRINGS: LazyLock<Option<Searcher>> = LazyLock::new(|| Searcher::new(SUBSTRING_KEYS));
 
@@ -234,8 +235,8 @@ impl Log {
         self.series.keys().map(|key| &**key)
     }
 
-    /// Records of other keys whose text holds `key`, one of those that the official RCP checker
-    /// matches by substring.
+    /// Records of other keys whose text holds `key`, one of those that the official tools
+    /// match by substring.
     pub fn lookalikes<'a>(&'a self, key: &str) -> impl DoubleEndedIterator<Item = Logged<'a>> + use<'a> {
         self.view(SUBSTRING_KEYS.iter().position(|known| *known == key).map_or(&[], |index| &self.lookalikes[index]))
     }

@@ -12,7 +12,7 @@ mod run;
 
 pub use convergence::{EVALUATION_KEYS, Evaluation, convergence_point, evaluations};
 pub use discover::{Discovery, ResultFolder, discover, is_log_name};
-pub use log::{Log, Logged, read_events};
+pub use log::{Log, Logged, MARKER, read_events};
 pub use placement::Scaling;
 pub use progress::Progress;
 pub use round_inference::{RoundChoice, choose_rounds, round_in_path, round_of_runs};

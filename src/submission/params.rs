@@ -25,6 +25,8 @@ pub struct Param {
 pub struct Params {
     pub lines: Vec<Param>,
     pub unreadable: Vec<(PathBuf, anyhow::Error)>,
+    /// The files that the official checker opens and cannot decode.
+    pub not_utf8: Vec<PathBuf>,
 }
 
 impl Params {
@@ -60,6 +62,7 @@ impl Params {
             Err(error) => return self.unreadable.push((path, error)),
         };
         let bytes = std::fs::read(&path).unwrap_or_default();
+        self.not_utf8.extend((!is_root && str::from_utf8(&bytes).is_err()).then(|| path.clone()));
         let last_line = bytes.rsplit(|byte| matches!(byte, b'\n' | b'\r')).next().unwrap_or_default();
         for (line, written) in
             (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))

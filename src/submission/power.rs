@@ -1,5 +1,6 @@
 //! Mean power from the measurement logs of a node or a switch, as the official summarizer takes it.
 
+use std::io;
 use std::ops::ControlFlow;
 use std::path::Path;
 
@@ -21,11 +22,15 @@ pub struct PowerLog {
     /// Each with its time.
     readings: Vec<(f64, Reading)>,
     pub corrupt_line: Option<u64>,
+    pub oddly_framed_line: Option<u64>,
+    pub encoding: Option<&'static str>,
+    /// The first reading that is not a number.
+    pub fault: Option<String>,
 }
 
 impl PowerLog {
-    /// Each reading stands for the time since the one before it.
-    pub fn node_watts(self) -> Result<f64, String> {
+    /// The mean, and the milliseconds that the readings span. Each stands for the time since the one before it.
+    pub fn node_watts(self) -> Result<(f64, f64), &'static str> {
         let mut readings = self.readings;
         readings.sort_by(|a, b| a.0.total_cmp(&b.0));
         let (mut start, mut stop, mut previous, mut last_reading) = (None, None, 0.0, 0.0);
@@ -42,10 +47,11 @@ impl PowerLog {
                 _ => {}
             }
         }
-        let span = stop.unwrap_or(last_reading) - start.ok_or("it has no power_measurement_start")?;
-        Some(efficiency * watt_ms / span)
-            .filter(|watts| span > 0.0 && watts.is_finite())
-            .ok_or_else(|| "its readings span no time".to_owned())
+        let start = start.ok_or("it has no power_measurement_start")?;
+        let span = stop.unwrap_or(last_reading) - start;
+        Some((efficiency * watt_ms / span, previous - start))
+            .filter(|(watts, _)| span > 0.0 && watts.is_finite())
+            .ok_or("its readings span no time")
     }
 
     pub fn switch_watts(self) -> f64 {
@@ -60,13 +66,16 @@ impl PowerLog {
         0.0
     }
 
-    pub fn read(path: &Path) -> Result<Self, String> {
-        let (mut log, mut fault) = (Self::default(), None);
-        let outcome = read_events(path, &Progress::default(), &mut None, |event| {
+    pub fn read(path: &Path) -> io::Result<Self> {
+        let (mut log, mut encoding) = (Self::default(), None);
+        read_events(path, &Progress::default(), &mut encoding, |event| {
             if let Event::Corrupt(corrupt) = event {
                 log.corrupt_line.get_or_insert(corrupt.line());
             }
             let Event::Record(record) = event else { return ControlFlow::Continue(()) };
+            if !record.is_plainly_framed() {
+                log.oddly_framed_line.get_or_insert(record.line());
+            }
             let number = || record.value().parse().to_number().filter(|number| number.is_finite());
             let reading = match record.key() {
                 "power_measurement_start" => Some(Reading::Start),
@@ -79,13 +88,13 @@ impl PowerLog {
             match reading {
                 Some(reading) => log.readings.push((record.time_ms(), reading)),
                 None => {
-                    _ = fault
+                    _ = log
+                        .fault
                         .get_or_insert_with(|| format!("{} on line {} is not a number", record.key(), record.line()))
                 }
             }
             ControlFlow::Continue(())
-        });
-        outcome.map_err(|error| error.to_string())?;
-        fault.map_or(Ok(log), Err)
+        })?;
+        Ok(Self { encoding, ..log })
     }
 }

@@ -20,7 +20,8 @@ pub struct RoundChoice<'a> {
     pub reason: String,
 }
 
-/// The round of each result: from its path, or else from the newest log under its argument.
+/// The round of each result: from its path, or else from the newest log under its argument. Arguments
+/// in one package, as from `results/*`, count as one.
 pub fn choose_rounds<'a>(
     results: &[ResultFolder],
     catalog: &'a Catalog,
@@ -30,11 +31,15 @@ pub fn choose_rounds<'a>(
     let undecided: Vec<usize> = (0..results.len()).filter(|index| choices[*index].is_none()).collect();
     let clues: Vec<_> = undecided.par_iter().map(|index| clues(&results[*index], catalog)).collect();
     let mut groups: BTreeMap<_, (Vec<usize>, BTreeSet<String>, Vec<f64>)> = BTreeMap::new();
+    let mut first_arguments = BTreeMap::new();
     for (index, (benchmark, times)) in undecided.into_iter().zip(clues) {
         let own_suite =
             benchmark.as_ref().and_then(|name| catalog.round_for(name, None).ok()).map(|round| round.id.suite);
         let by_layout = if results[index].scaling.is_some() { Suite::Hpc } else { Suite::Training };
-        let group = groups.entry((results[index].argument, suite.or(own_suite).unwrap_or(by_layout))).or_default();
+        let ResultFolder { argument, placement, .. } = &results[index];
+        let package = placement.as_ref().map(|placement| placement::names(&placement.root));
+        let argument = package.map_or(*argument, |package| *first_arguments.entry(package).or_insert(*argument));
+        let group = groups.entry((argument, suite.or(own_suite).unwrap_or(by_layout))).or_default();
         group.0.push(index);
         group.1.extend(benchmark);
         group.2.extend(times);

@@ -1,7 +1,7 @@
 //! The report in each format. `tests/readers/` has independent programs read them.
 
 use crate::package::{GPT3, GPT3_SYSTEM, Package, log};
-use crate::support::run;
+use crate::support::{run, tree};
 
 const HOSTILE: &str = "=<b>|*x*`\n::error::[a](b)\u{1b}[2J&";
 
@@ -39,6 +39,40 @@ fn one_run_writes_several_reports() {
         let refused = package.run(&format!(". --output {output}"));
         assert_eq!((refused.status, refused.stdout.as_str()), (2, ""));
     }
+}
+
+#[test]
+fn a_report_replaces_no_input_and_a_config_only_earlier_reports() {
+    let all =
+        ["text", "json", "junit", "sarif", "github", "markdown", "csv", "html"].map(|name| format!("{name}={name}"));
+    let package = failing().write("rcp-check.toml", format!("output = {all:?}"));
+    assert_eq!([package.run(".").status, package.run(".").status], [1, 1]);
+
+    let log = package.read(&log(GPT3, 0));
+    let mut package = package.write("README.md", "# Ours").write(".git/HEAD", "").write("job.log", log);
+    for (output, arguments) in [(r#""README.md""#, "."), (r#""text=.git/config""#, "."), ("", "job.log -o ./job.log")] {
+        package = package.write("rcp-check.toml", format!("output = [{output}]"));
+        let before = tree(package.root());
+        assert_eq!((package.run(arguments).status, tree(package.root()) == before), (2, true), "{output}");
+    }
+}
+
+#[test]
+fn a_file_outside_any_result_fails_in_the_csv_too() {
+    let csv = Package::passing().write("systems/.DS_Store", "").run(". --format csv").stdout;
+    let last = csv.lines().last().unwrap();
+    assert!(last.starts_with("systems/.DS_Store,,,,,,false,") && last.ends_with(",bad-file-name"), "{csv}");
+}
+
+#[test]
+fn no_format_lets_a_name_steer_a_terminal_or_a_runner() {
+    const NAME: &str = "##[error]\u{9b}\u{202e}";
+    let package = Package::passing().rename("results/node", &format!("results/{NAME}"));
+    for format in ["text", "json", "junit", "sarif", "github", "markdown", "csv", "html"] {
+        let report = package.run(&format!(". --format {format}")).stdout;
+        assert!(!report.contains("##[") && !report.contains(['\u{9b}', '\u{202e}']), "{format}");
+    }
+    assert_eq!(package.check(".").json()["results"][0]["system"], NAME);
 }
 
 #[test]

@@ -35,10 +35,40 @@ fn what_would_crash_the_official_tools_is_warned_of() {
         Package::passing().write("results/node/lora/run0.log", ""),
         Package::passing().write(&format!("{GPT3}/power"), ""),
         Package::passing().replace(GPT3_SYSTEM, "\"8\"", "\"8.0\""),
+        Package::passing().edit(GPT3_SYSTEM, |text| text.replace(r#""sw_notes": "#, r#""sw_notes": ["a"], "x": "#)),
+        Package::passing().write(&format!("{GPT3}/package_checker_params"), b"# f\xfcr Review"),
+        Package::passing().set(GPT3, "submission_platform", "grep :::MLLOG out"),
+        Package::passing().set(&log(LORA, 1), "eval_accuracy", "0.92"),
+        Package::passing().edit(&log(LORA, 9), |text| {
+            text + r#":::MLLOG {"time_ms": 1, "key": "global_batch_size", "value": 16, "metadata": {}}"#
+        }),
     ];
     for package in packages {
         assert_eq!([".", ". --deny official-checker-differs"].map(|arguments| package.run(arguments).status), [0, 1]);
     }
+}
+
+#[test]
+fn checking_nothing_is_warned_of() {
+    let package = Package::too_fast();
+    assert_eq!(package.check(". --only power").codes("warning"), ["nothing-checked"]);
+    let round = Package::passing().rename("results", "a/results").rename("systems", "a/systems");
+    std::fs::create_dir_all(round.path("b/results")).unwrap();
+    std::fs::create_dir_all(round.path("b/systems")).unwrap();
+    assert_eq!(round.check(".").finding("nothing-checked")["path"], "b");
+}
+
+#[test]
+fn the_systems_of_a_package_share_its_round_when_a_shell_lists_them() {
+    let in_2023 = |record: &mut serde_json::Value| record["time_ms"] = 1_680_000_000_000_u64.into();
+    let old_logs = |package: Package| {
+        let first = package.read(&log(GPT3, 0));
+        let key = first.split(r#""key": ""#).nth(1).unwrap().split('"').next().unwrap();
+        package.edit_records(GPT3, key, in_2023)
+    };
+    let package = old_logs(Package::passing());
+    let round = |arguments| package.check(arguments).json()["results"][0]["ruleset"].clone();
+    assert_eq!([round(GPT3), round("results/megatron results/node")], ["training_3.0.0", "training_4.1.0"]);
 }
 
 #[test]

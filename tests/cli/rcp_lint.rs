@@ -34,6 +34,18 @@ fn a_sound_file_passes_with_a_note_on_pruning() {
 }
 
 #[test]
+fn an_entry_that_halves_the_work_of_smaller_batches_is_warned_of() {
+    let folder = crate::support::copy_of("rcp/training_4.0.0");
+    let add = |value: &str| {
+        let (values, by) = ([value; 6].join(","), "--creator E --when now --platform H");
+        let entry = format!("--gbs 6144 --values {values} {by} --hyperparam opt_base_learning_rate=3e-5");
+        let arguments = format!("rcp add rcps_gpt3.json --ruleset 4.0 {entry} --dry-run --format json");
+        crate::support::run_in(folder.path(), &arguments).codes("warning").contains(&"entry-implausible".to_owned())
+    };
+    assert_eq!([add("704643072"), add("1409286144")], [true, false]);
+}
+
+#[test]
 fn wrong_values_are_found() {
     assert_fault("1157627904, 1157627904, 1157627904", "1, 1, 1", "entry-implausible", [11, 5]);
     assert_fault(FIRST_VALUES, "368, 368, 368, 400, 384, 400", "entry-implausible", [11, 5]);

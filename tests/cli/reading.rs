@@ -39,6 +39,16 @@ fn saved_forms_give_the_same_result() {
 }
 
 #[test]
+fn an_archive_beside_a_log_is_a_run_unless_it_says_the_same() {
+    let with_archive = |of: usize| {
+        let package = Package::passing();
+        let archive = gzip(&package.read(&log(GPT3, of)));
+        package.write(&format!("{}.gz", log(GPT3, 0)), archive).check(GPT3).codes("error")
+    };
+    assert_eq!((with_archive(0).len(), with_archive(1).contains(&"run-count".to_owned())), (0, true));
+}
+
+#[test]
 fn a_spliced_record_has_its_real_line_and_the_run_keeps_its_point() {
     let package = Package::passing();
     let (number, line) = package.line_of(&log(GPT3, 0), "eval_start");

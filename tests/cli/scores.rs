@@ -38,9 +38,9 @@ fn with_power(package: Package) -> Package {
     let node = power_log(&[
         (0, "conversion_eff", 0.5),
         (0, "power_measurement_start", 0.0),
-        (1, "power_reading", 1000.0),
-        (4, "power_reading", 2000.0),
-        (4, "power_measurement_stop", 0.0),
+        (250, "power_reading", 1000.0),
+        (1000, "power_reading", 2000.0),
+        (1000, "power_measurement_stop", 0.0),
     ]);
     (0..3).fold(package, |package, run| {
         let folder = format!("{GPT3}/power/result_{run}");
@@ -89,6 +89,20 @@ fn energy_is_that_of_the_runs_in_the_score() {
     let package = with_power(timed(Package::passing(), GPT3, &[12, 10, 11]));
     assert_eq!(package.check(&format!("{GPT3} --strict")).json()["results"][0]["checks"]["power"], "pass");
     assert_near(&score(&package, GPT3)["raw_joules"], 1000.0 * 11.0 * 60.0, 1e-6);
+}
+
+#[test]
+fn energy_from_part_of_the_logs_is_warned_of() {
+    let node = |name: &str| format!("{GPT3}/power/result_0/{name}");
+    let with = |change: &dyn Fn(Package) -> Package| change(with_power(Package::passing())).check(GPT3);
+    let cut = with(&|package| package.edit(&node("node_0.txt"), |text| text.split_inclusive('\n').take(3).collect()));
+    assert!(cut.finding("power-unusable")["note"].as_str().unwrap().starts_with("they span 250 s"));
+    let unread = with(&|package| package.rename(&node("sw_0.txt"), &node("sw_0.log")));
+    assert_eq!(unread.finding("power-unusable")["message"], "the energy leaves out sw_0.log: only sw_N.txt is read");
+    let coloured = with(&|package| package.replace(&node("node_0.txt"), "\n", "\x1b[0m\n"));
+    assert_eq!(coloured.codes("warning"), ["official-checker-differs"]);
+    let damaged = with(&|package| package.write(&node("node_0.txt"), [0x1f, 0x8b, 8, 0]));
+    assert_eq!((damaged.status, damaged.codes("error")), (2, vec!["unreadable".to_owned()]));
 }
 
 #[test]

@@ -81,7 +81,8 @@ impl<'a> Linter<'a> {
             Some(index) => Spot::Item(benchmark.values_key.clone(), index),
             None => values(),
         };
-        if let Some(finding) = faults::implausible(entry, &self.witnesses(entry, all), benchmark, 1.0) {
+        let witnesses = self.witnesses(entry, all);
+        if let Some(finding) = faults::implausible(entry, &witnesses, benchmark, 1.0) {
             // Any other complaint about such values would only repeat this one.
             return vec![(values(), finding)];
         }
@@ -91,6 +92,7 @@ impl<'a> Linter<'a> {
             _ => (values(), finding),
         };
         let mut found: Vec<Fault> = faults::lesser_faults(entry, benchmark).into_iter().map(placed).collect();
+        found.extend(faults::unprecedented(entry, &witnesses, benchmark).map(placed));
         if let Some(only) = entry.values.first().filter(|first| entry.values.iter().all(|value| value == *first)) {
             let floor = match benchmark.allowance {
                 0.0 => "any faster mean fails".to_owned(),

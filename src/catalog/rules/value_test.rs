@@ -99,6 +99,14 @@ impl ValueTest {
             && (self.any_of.is_empty() || self.any_of.iter().any(|test| test.accepts(value, variables)))
     }
 
+    /// Whether `value` has every member that this test reads, and a number, finite or not, in each.
+    pub fn can_compare(&self, value: &Value) -> bool {
+        if self.fields.is_empty() {
+            return numeric(value).is_some();
+        }
+        self.fields.iter().all(|(name, test)| field(value, name).is_some_and(|field| test.can_compare(field)))
+    }
+
     /// Whether `value` has a finite number wherever this test compares one.
     pub fn finds_numbers(&self, value: &Value) -> bool {
         if self.fields.is_empty() {

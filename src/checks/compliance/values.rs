@@ -2,7 +2,7 @@
 
 use logging_parsers::Value;
 
-use super::Judge;
+use super::{Judge, official};
 use crate::catalog::Formula;
 use crate::catalog::rules::{Division, KeyRule, ValueTest};
 use crate::finding::{Finding, codes};
@@ -29,6 +29,10 @@ impl Judge<'_> {
         let (Some(target), Some(last)) = (&rule.some, records.clone().next_back()) else { return };
         if let Some(record) = records.clone().find(|record| !target.finds_numbers(&record.value())) {
             self.report_not_finite(key, &record);
+        }
+        if let Some(record) = records.clone().find(|record| !target.can_compare(&record.value())) {
+            let finding = official::differs(format!("the official checker can crash on an {key} that is not a number"));
+            self.report(finding.with_help("log it as a number"), &record);
         }
         if !records.rev().any(|record| target.accepts(&record.value(), &self.variables(&record))) {
             let message = format!(

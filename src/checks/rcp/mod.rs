@@ -84,7 +84,7 @@ impl Submission<'_> {
         let mut found = self.other_method(outcome);
         if outcome.provisional {
             let message = format!(
-                "the figures are provisional: there are {}, and {} needs {}",
+                "the figures are provisional: they rest on {}, and {} needs {}",
                 text::count(self.points.len(), "run"),
                 benchmark.name,
                 benchmark.runs

@@ -44,22 +44,37 @@ impl Destination {
         Ok(Self { path: text.into(), format })
     }
 
-    /// A config file may have come with the package under review, so its reports stay in its folder.
+    /// A config file may have come with the package under review, so its reports stay in its folder,
+    /// out of hidden folders such as `.git`, and replace only earlier reports.
     pub fn within(self, folder: &Path) -> Result<Self> {
         let path = folder.join(&self.path);
-        let stays = self.path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
+        let is_plain = |part: Component<'_>| match part {
+            Component::Normal(name) => !name.as_encoded_bytes().starts_with(b"."),
+            other => other == Component::CurDir,
+        };
         let has_link = path.ancestors().take(self.path.components().count()).any(Path::is_symlink);
+        let shown = self.path.display();
         ensure!(
-            stays && !has_link,
-            "the output {} of rcp-check.toml leaves that file's folder; give it with --output instead",
-            self.path.display()
+            self.path.components().all(is_plain) && !has_link,
+            "the output {shown} of rcp-check.toml leaves that file's folder or is hidden; give it with --output instead"
+        );
+        let is_report = |text: String| text.is_empty() || text.contains(self.format.signature());
+        ensure!(
+            !path.is_file() || std::fs::read_to_string(&path).is_ok_and(is_report),
+            "the output {shown} of rcp-check.toml would replace a file that is no report; give it with --output instead"
         );
         Ok(Self { path, ..self })
     }
 
-    /// Fails before the work, not after it.
-    pub fn ensure_writable(&self) -> Result<()> {
+    /// Fails before the work, not after it. `inputs` are the files that the user named.
+    pub fn ensure_writable(&self, inputs: &[&PathBuf]) -> Result<()> {
         let shown = self.path.display();
+        // Comparing opens both files, which could wait for ever on a pipe.
+        let is_same = |input: &&PathBuf| input.is_file() && same_file::is_same_file(input, &self.path).unwrap_or(false);
+        ensure!(
+            !(self.path.is_file() && inputs.iter().any(is_same)),
+            "will not write a report to {shown}, which is an input"
+        );
         ensure!(files::folder_of(&self.path).is_dir(), "cannot write {shown}: its folder does not exist");
         ensure!(!self.path.is_dir(), "cannot write {shown}: it is a folder");
         let name = self.path.file_name().unwrap_or_default().to_string_lossy();

@@ -21,7 +21,8 @@ use crate::report::check::render;
 
 pub fn run(args: &Args, data: Option<&Path>) -> Result<Status> {
     let settings = Settings::resolve(args, data)?;
-    settings.destinations.iter().try_for_each(destination::Destination::ensure_writable)?;
+    let inputs: Vec<_> = settings.paths.iter().chain(&settings.custom_rcps).chain(&args.config).collect();
+    settings.destinations.iter().try_for_each(|destination| destination.ensure_writable(&inputs))?;
     let check = || {
         progress::reading_logs(|progress| {
             checks::check(&settings.paths, &settings.catalog, &settings.options, progress)

@@ -15,6 +15,7 @@ use crate::{codes, files, text};
 
 pub struct Settings {
     pub paths: Vec<PathBuf>,
+    pub custom_rcps: Option<PathBuf>,
     pub catalog: Catalog,
     pub options: Options,
     pub config: Option<String>,
@@ -56,7 +57,7 @@ impl Settings {
             method: args.method.or(config.method).unwrap_or_default(),
             only: if args.only.is_empty() { config.only.clone() } else { args.only.clone() },
             keep_pruned_entries: args.rcp_pass == Some(RcpPass::FullRcps),
-            custom_rcps: custom_rcps.map(read_rcps).transpose()?,
+            custom_rcps: custom_rcps.clone().map(read_rcps).transpose()?,
             rcp_bypass: args.rcp_bypass || config.rcp_bypass,
             seed_bypass: args.seed_checker_bypass || config.seed_checker_bypass,
             bert_train_samples: args.bert_train_samples || config.bert_train_samples,
@@ -75,6 +76,7 @@ impl Settings {
         };
         Ok(Self {
             paths,
+            custom_rcps,
             catalog,
             options,
             config: config.name,

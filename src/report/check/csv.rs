@@ -1,9 +1,11 @@
-//! One row for each result, with unrounded figures.
+//! One row for each result, with unrounded figures, and one for each other file that fails.
+
+use std::collections::BTreeSet;
 
 use anyhow::Result;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::checks::Report;
+use crate::checks::{Report, Reported};
 use crate::text::printable;
 
 /// Each column with the place of its value in a result's JSON. New columns go last.
@@ -41,16 +43,20 @@ const COLUMNS: [(&str, &str); 28] = [
 pub fn render(report: &Report) -> Result<String> {
     let mut csv = csv::Writer::from_writer(Vec::new());
     csv.write_record(COLUMNS.iter().map(|(name, _)| *name).chain(["findings"]))?;
-    for (index, result) in report.results.iter().enumerate() {
-        let json = serde_json::to_value(result)?;
-        let codes: std::collections::BTreeSet<&str> =
-            report.findings_of(Some(index)).iter().map(|reported| reported.finding.code.name).collect();
+    let mut write_row = |json: Value, codes: BTreeSet<&str>| {
         let cells = COLUMNS.iter().map(|(_, pointer)| match json.pointer(pointer) {
             None | Some(Value::Null) => String::new(),
             Some(Value::String(text)) => as_text(text),
             Some(other) => other.to_string(),
         });
-        csv.write_record(cells.chain([Vec::from_iter(codes).join(" ")]))?;
+        csv.write_record(cells.chain([Vec::from_iter(codes).join(" ")]))
+    };
+    for (index, result) in report.results.iter().enumerate() {
+        let codes = report.findings_of(Some(index)).iter().map(|reported| reported.finding.code.name).collect();
+        write_row(serde_json::to_value(result)?, codes)?;
+    }
+    for Reported { finding, .. } in report.findings_of(None).iter().filter(|reported| report.fails(&reported.finding)) {
+        write_row(json!({ "path": finding.path, "passed": false }), [finding.code.name].into())?;
     }
     Ok(String::from_utf8(csv.into_inner()?)?)
 }

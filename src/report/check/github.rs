@@ -13,9 +13,9 @@ pub fn render(report: &Report, detail: Detail) -> String {
     // Each line starts with our own word, so that no path can pass for a command.
     for result in &report.results {
         let score = result.score.minutes.map(|minutes| format!(": {minutes:.3} min")).unwrap_or_default();
-        out += &format!("{} {}{score}\n", summary::verdict(result), inert(&result.path));
+        out += &format!("{} {}{score}\n", summary::verdict(result), printable(&result.path));
     }
-    out.extend(summary::context(report).into_iter().map(|(label, value)| format!("{label}: {}\n", inert(&value))));
+    out.extend(summary::context(report).into_iter().map(|(label, value)| format!("{label}: {}\n", printable(&value))));
     let (word, counts) = summary::conclusion(report);
     out + &format!("{word}: {counts}\n")
 }
@@ -42,11 +42,6 @@ pub fn annotations(mut shown: Vec<&Finding>, fails: &dyn Fn(&Finding) -> bool) -
         out += &format!("::{level} {}::{}\n", properties.join(","), data(&(summary::full_message(finding) + &also)));
     }
     out
-}
-
-/// The runner still honours the old `##[command]` form anywhere in a line.
-pub fn inert(text: &str) -> String {
-    printable(text).replace("##[", "## [")
 }
 
 fn data(text: &str) -> String {

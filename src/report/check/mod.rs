@@ -27,6 +27,22 @@ pub enum Format {
     Html,
 }
 
+impl Format {
+    /// What every report in this format holds, and hardly any other file.
+    pub fn signature(self) -> &'static str {
+        match self {
+            Self::Text => "\nData:   ",
+            Self::Json => "\n  \"requested_checks\": [",
+            Self::Junit => "<testsuites name=\"rcp-check\"",
+            Self::Sarif => "\n          \"name\": \"rcp-check\",",
+            Self::Github => "\nData: ",
+            Self::Markdown => "## rcp-check: ",
+            Self::Csv => "path,ruleset,system,benchmark,",
+            Self::Html => "<title>rcp-check: ",
+        }
+    }
+}
+
 /// How much the text format says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Detail {

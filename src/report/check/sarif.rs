@@ -41,7 +41,7 @@ pub fn render(report: &Report) -> Result<String> {
             "properties": { "passed": report.passed, "data": report.data },
         }],
     });
-    Ok(serde_json::to_string_pretty(&sarif)? + "\n")
+    crate::report::json::pretty(&sarif)
 }
 
 fn location(finding: &Finding) -> Option<Value> {

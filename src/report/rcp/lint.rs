@@ -14,7 +14,7 @@ pub fn text(report: &LintReport, with_notes: bool) -> String {
 pub fn github(report: &LintReport, with_notes: bool) -> String {
     let summary = summary(report, with_notes).trim_end().replace('\n', "; ");
     let annotations = github::annotations(shown(report, with_notes), &|finding| report.fails(finding));
-    format!("{annotations}Linted {}\n", github::inert(&summary))
+    format!("{annotations}Linted {}\n", printable(&summary))
 }
 
 fn shown(report: &LintReport, with_notes: bool) -> Vec<&Finding> {
