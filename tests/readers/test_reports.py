@@ -40,11 +40,13 @@ def test_markdown(package):
 
 
 def test_csv(package):
-    rows = list(csv.DictReader(io.StringIO(run("results", "--format", "csv", cwd=package).stdout)))
+    *rows, system_file = csv.DictReader(io.StringIO(run("results", "--format", "csv", cwd=package).stdout))
     results = json.loads(run("results", "--format", "json", cwd=package).stdout)["results"]
     assert [(row["path"], float(row["minutes"])) for row in rows] == [
         (r["path"], r["score"]["minutes"]) for r in results
     ]
+    filled = {column: cell for column, cell in system_file.items() if cell}
+    assert filled == {"path": f"systems/{HOSTILE}.json", "passed": "false", "findings": "bad-file-name"}
 
 
 def test_the_rcp_schema_takes_a_published_file_and_refuses_a_broken_one():
