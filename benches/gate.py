@@ -50,14 +50,15 @@ def main() -> None:
         "results"
     ]
     gate, ripgrep = measure([ours, ["rg", "-c", ":::MLLOG", str(args.folder)]], args.runs)
-    (one,) = measure([[args.binary, results[len(results) // 2]["path"]]], args.runs)
+    alone = sorted(measure([[args.binary, result["path"]] for result in results], args.runs))
 
     def show(name: str, measured: Measurement, remark: str = "") -> None:
         print(f"{name:32}{measured.seconds:9.3f} s{measured.peak_mib:8.1f} MiB  {remark}")
 
     show(f"rcp-check, {len(results)} results", gate)
     show("rg -c ':::MLLOG'", ripgrep, f"rcp-check takes {gate.seconds / ripgrep.seconds:.1f} times as long")
-    show("rcp-check, one result", one, results[len(results) // 2]["path"])
+    show("rcp-check, the median result", alone[len(alone) // 2])
+    show("rcp-check, the slowest result", alone[-1])
     if not args.skip_official:
         official = time_official(args.folder, results[0]["ruleset"])
         ratio = official / gate.seconds
