@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use logging_parsers::mllog::Event;
 use rayon::prelude::*;
-use regex::Regex;
+use regex::bytes::Regex;
 
 use super::{BENCHMARK_KEY, Progress, ResultFolder, placement, read_events};
 use crate::catalog::{Catalog, Month, Round, RoundId, Suite};
@@ -53,15 +53,17 @@ pub fn choose_rounds<'a>(
 
 /// The round that a folder such as `training_results_v5.1` names, innermost first.
 pub fn round_in_path<'a>(path: &Path, catalog: &'a Catalog, suite: Option<Suite>) -> Option<RoundChoice<'a>> {
-    static NAMED_ROUND: LazyLock<Option<Regex>> =
-        LazyLock::new(|| Regex::new(r"(training|hpc)(?:[_-]results)?[_-]v?([0-9]+\.[0-9]+(?:\.0)?)(?:[^0-9.]|$)").ok());
+    // On bytes, since compiling a Unicode class would slow every start.
+    static NAMED_ROUND: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        Regex::new(r"(?-u)(training|hpc)(?:[_-]results)?[_-]v?([0-9]+\.[0-9]+(?:\.0)?)(?:[^0-9.]|$)").ok()
+    });
     let may_name_one = |name: &String| name.contains("training") || name.contains("hpc");
     // The folders inside a package are named after systems and their software.
     let names = placement::names(path);
     let outside = names.iter().position(|name| name == "results").map_or(0, |level| level + 1);
     names[outside..].iter().filter(|name| may_name_one(name)).find_map(|name| {
-        let parts = NAMED_ROUND.as_ref()?.captures(name)?;
-        let id: RoundId = format!("{}_{}", &parts[1], &parts[2]).parse().ok()?;
+        let parts = NAMED_ROUND.as_ref()?.captures(name.as_bytes())?;
+        let id: RoundId = String::from_utf8([&parts[1], b"_", &parts[2]].concat()).ok()?.parse().ok()?;
         let round = catalog.round(id).ok().filter(|_| suite.is_none_or(|suite| suite == id.suite))?;
         Some(RoundChoice { round, reason: format!("from the folder name {name}") })
     })

@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, bail};
 use logging_parsers::Value;
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use format::{Block, RuleFile};
@@ -54,13 +55,17 @@ pub struct Ruleset<'a> {
 impl RuleBook {
     pub fn load(catalog: &Catalog, suite: Suite) -> Result<Self> {
         let folder = format!("rules/{suite}/");
+        let paths = catalog.source.paths(&folder);
+        // In parallel, since parsing these is the longest step of start-up.
+        let parsed: Vec<(&str, Result<RuleFile>)> = paths
+            .par_iter()
+            .filter_map(|path| {
+                Some((path[folder.len()..].strip_suffix(".toml")?, catalog.source.file(path)?.parse_toml()))
+            })
+            .collect();
         let mut book = Self::default();
-        for path in catalog.source.paths(&folder) {
-            let (Some(name), Some(file)) = (path[folder.len()..].strip_suffix(".toml"), catalog.source.file(&path))
-            else {
-                continue;
-            };
-            book.add(name, file.parse_toml()?);
+        for (name, file) in parsed {
+            book.add(name, file?);
         }
         for round in catalog.rounds().filter(|round| round.id.suite == suite) {
             if let Some(name) = round.benchmarks.iter().find(|name| !book.files.contains_key(*name)) {
