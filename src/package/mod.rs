@@ -4,6 +4,7 @@ mod discover;
 mod heap;
 mod loaded;
 pub mod official_text;
+mod packing;
 pub mod params;
 mod placement;
 pub mod power;
@@ -20,6 +21,7 @@ pub use discover::{
 };
 pub use heap::files_in_heap;
 pub use loaded::{PackageFiles, ResultFiles, load_log, log_bytes, paths_covered_by};
+pub use packing::Packing;
 pub use placement::{Placement, Scaling, from_working_folder};
 pub use repository::path_in_repository;
 pub use round_inference::{

@@ -7,7 +7,7 @@ use std::process::Command;
 use tar::EntryType;
 
 use crate::package::{GPT3, Package};
-use crate::support::{Outcome, command, finish, tree};
+use crate::support::{Outcome, command, finish, run_in, tree, write};
 
 /// The package's files as `org.tar`, `org.tar.gz` and `org.zip` in its root.
 fn pack(package: &Package) {
@@ -46,6 +46,30 @@ fn an_archive_is_checked_as_its_package_and_leaves_nothing_behind() {
         assert_eq!(result["rcp"], unpacked["results"][0]["rcp"]);
         assert!(!outcome.stdout.contains(scratch.path().to_str().unwrap()));
         assert_eq!(fs::read_dir(scratch.path()).unwrap().count(), 0);
+    }
+}
+
+#[test]
+fn an_archive_that_lies_where_a_package_would_is_named() {
+    let round = tempfile::tempdir().unwrap();
+    for (path, bytes) in tree(Package::passing().root()) {
+        write(round.path().join("Org").join(path), bytes);
+    }
+    let in_place_of_a_package = ["Acme.tar.gz", "Zeta/submission.ZIP"];
+    let elsewhere = ["Org/slides.zip", "Org/benchmarks/a.tar", "tools/data/a.zip"];
+    for name in in_place_of_a_package.iter().chain(&elsewhere) {
+        write(round.path().join(name), "");
+    }
+    for (argument, expected) in [(".", &in_place_of_a_package[..]), ("Org", &[])] {
+        let report = run_in(&round, &format!("{argument} --ruleset 4.1 --format json")).json();
+        let named: Vec<_> = report["findings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|finding| finding["code"] == "archive-ignored")
+            .map(|finding| finding["path"].as_str().unwrap())
+            .collect();
+        assert_eq!(named, expected);
     }
 }
 

@@ -12,6 +12,11 @@ codes! {
         "It lies inside a result's folder, as raw_logs/ or pruned_results/ do, or outside the \
          package's results/. The official checker passes over it too. Name it as an argument to \
          check it by itself.";
+    ARCHIVE_IGNORED: Warning "archive-ignored",
+        "An archive lies where a package would, and is not checked.",
+        "Only an archive that is named as an argument is unpacked. This one lies beside the \
+         packages of a checked folder, or in a folder beside them, so the verdict says nothing \
+         of it. If it holds a package, name it as an argument too.";
     SINGLE_LOG: Note "single-log",
         "A log that is named by itself is only checked for compliance and its seed.",
         "The RCP test and the score need all runs of a result, and no allowance for failed runs \
@@ -69,6 +74,14 @@ fn folders_passed_over(batch: &Batch<'_>) -> Vec<Attributed> {
             LOGS_IGNORED
                 .finding("these logs are no result, and are not checked")
                 .at(path),
+        );
+    }
+    for path in &batch.found.archives {
+        found.push(
+            ARCHIVE_IGNORED
+                .finding("this archive is not checked")
+                .at(path)
+                .with_help("if it holds a package, name it as an argument too"),
         );
     }
     found.into_iter().map(Attributed::to_no_result).collect()

@@ -14,34 +14,11 @@ pub use error::Error;
 use sandbox::{Limits, Sandbox};
 
 use crate::check::Report;
+use crate::package::Packing;
 use crate::{files, text};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Packing {
-    Tar,
-    Zip,
-    Other,
-}
-
-const ENDINGS: [(&str, Packing); 8] = [
-    (".tar", Packing::Tar),
-    (".tar.gz", Packing::Tar),
-    (".tgz", Packing::Tar),
-    (".zip", Packing::Zip),
-    (".tar.xz", Packing::Other),
-    (".tar.bz2", Packing::Other),
-    (".tar.zst", Packing::Other),
-    (".7z", Packing::Other),
-];
-
-fn packing_of(path: &Path) -> Option<Packing> {
-    let name = path.file_name()?.to_string_lossy().to_lowercase();
-    let (_, packing) = ENDINGS.iter().find(|(ending, _)| name.ends_with(ending))?;
-    Some(*packing)
-}
-
 pub fn is_archive(path: &Path) -> bool {
-    packing_of(path).is_some() && path.is_file()
+    Packing::of(path).is_some() && path.is_file()
 }
 
 /// An archive's files, which are deleted when this is dropped.
@@ -72,7 +49,7 @@ impl Unpacked {
         );
         fs::create_dir_all(&root)?;
         let mut sandbox = Sandbox::new(&root, limits);
-        match packing_of(archive) {
+        match Packing::of(archive) {
             Some(Packing::Tar) => formats::read_tar(file, limits, &mut sandbox)?,
             Some(Packing::Zip) => formats::read_zip(file, &mut sandbox)?,
             Some(Packing::Other) | None => return Err(ArchiveFault::OtherFormat),

@@ -66,6 +66,8 @@ pub struct Discovery {
     pub system_files: Vec<PathBuf>,
     /// Logs that are no result: side folders of one, or outside a package's `results/`.
     pub ignored: Vec<PathBuf>,
+    /// Archives that stand where a package would, and are not unpacked.
+    pub archives: Vec<PathBuf>,
     /// Folders without logs that stand where a system or a benchmark should.
     pub strays: Vec<PathBuf>,
     /// The links out of a package that belong to no result.

@@ -1,5 +1,6 @@
 //! Finds the results under the arguments.
 
+mod archives;
 mod arguments;
 mod empty;
 mod found;
@@ -99,6 +100,7 @@ fn in_natural_order(mut logs: Vec<PathBuf>) -> Vec<PathBuf> {
 fn search(root: &Path, catalog: &Catalog, found: &mut Discovery) -> Vec<ResultFolder> {
     let mut tree = Tree::under(root);
     let mut results = Vec::new();
+    let mut packages = Vec::new();
     for (path, listing) in &tree.folders {
         let above = placement::ancestor(path, 1);
         let name = placement::names(path)
@@ -107,6 +109,7 @@ fn search(root: &Path, catalog: &Catalog, found: &mut Discovery) -> Vec<ResultFo
             .unwrap_or_default();
         if name == "results" && placement::is_package(&above) {
             found.packages.push(above);
+            packages.extend(path.parent());
         }
         let is_benchmark = catalog.knows_benchmark(&name);
         if !listing.has_logs() && !is_benchmark {
@@ -126,6 +129,9 @@ fn search(root: &Path, catalog: &Catalog, found: &mut Discovery) -> Vec<ResultFo
             found.ignored.push(path.clone());
         }
     }
+    found
+        .archives
+        .extend(archives::beside_packages(&packages, &tree));
     let mut links_out = BTreeSet::from_iter(tree.links_out);
     for result in results.iter_mut().rev() {
         claim_links(result, &mut links_out);
