@@ -105,10 +105,14 @@ impl SourceFile {
     fn at(path: &Path) -> Option<Self> {
         let benchmark = benchmark_in_name(path)?.to_owned();
         let absolute = std::path::absolute(path).ok()?;
-        let folder = absolute.parent()?.file_name()?;
+        let folder = absolute.parent()?.file_name()?.to_str()?;
+        // A folder called `1` is more likely a run's than a round's.
+        if !folder.contains('.') {
+            return None;
+        }
         Some(Self {
             path: path.to_owned(),
-            round: folder.to_str()?.parse().ok()?,
+            round: folder.parse().ok()?,
             benchmark,
         })
     }

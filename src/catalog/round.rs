@@ -56,13 +56,18 @@ pub struct RoundId {
 
 impl RoundId {
     /// Reads `4.1`, `v4.1`, `4.1.0`, `training_4.1.0` or `hpc_3.0.0`. A bare number is of `suite`.
+    /// `6` is 6.0, since that is what YAML makes of an unquoted `6.0`.
     pub fn parse_in(text: &str, suite: Suite) -> Result<Self, String> {
         let lower = text.trim().to_lowercase();
         let named = Suite::ALL
             .into_iter()
             .find_map(|suite| Some((suite, lower.strip_prefix(&suite.to_string())?)));
         let (suite, number) = named.unwrap_or((suite, &lower));
-        let version = number.trim_start_matches(['_', '-', ' ', 'v']).parse();
+        let number = number.trim_start_matches(['_', '-', ' ', 'v']);
+        let version = match number.parse() {
+            Ok(major) => Ok(Version(major, 0)),
+            Err(_) => number.parse(),
+        };
         version.map(|version| Self { suite, version }).map_err(|_| {
             format!("`{text}` is not a round such as 4.1, training_4.1.0 or hpc_3.0.0")
         })
@@ -201,7 +206,13 @@ mod tests {
             );
         }
         assert_eq!("hpc_3.0.0".parse::<RoundId>().unwrap().suite, Suite::Hpc);
-        assert!("4".parse::<RoundId>().is_err() && "4.1.2".parse::<RoundId>().is_err());
+        assert!("4.1.2".parse::<RoundId>().is_err());
+    }
+
+    #[test]
+    fn a_round_may_have_lost_its_zero() {
+        let round: RoundId = "6".parse().unwrap();
+        assert_eq!(round.to_string(), "training_6.0.0");
     }
 
     #[test]

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::error::Error;
 use super::request::{ConfigSource, Request};
-use crate::catalog::{RoundId, Suite};
+use crate::catalog::RoundId;
 use crate::check::Check;
 use crate::convergence::Method;
 use crate::files::{self, Version1};
@@ -74,15 +74,7 @@ impl TryFrom<toml::Value> for ConfiguredRound {
             toml::Value::String(text) => text,
             other => other.to_string(),
         };
-        parse_round(&text, Suite::Training).map(Self)
-    }
-}
-
-/// Also takes `6`, which is what YAML makes of an unquoted `6.0`.
-pub fn parse_round(text: &str, suite: Suite) -> Result<RoundId, String> {
-    match text.trim().parse::<u16>() {
-        Ok(major) => RoundId::parse_in(&format!("{major}.0"), suite),
-        Err(_) => RoundId::parse_in(text, suite),
+        text.parse().map(Self)
     }
 }
 
@@ -186,12 +178,6 @@ mod tests {
     use std::fs;
 
     use super::*;
-
-    #[test]
-    fn a_round_may_have_lost_its_zero() {
-        let round = parse_round("6", Suite::Training).unwrap();
-        assert_eq!(round.to_string(), "training_6.0.0");
-    }
 
     #[test]
     fn the_search_stops_at_the_repositorys_root() {

@@ -109,7 +109,7 @@ fn chosen_path(
 fn round(request: &Request, config: &CheckConfig) -> Result<Option<(RoundId, String)>, Error> {
     if let Some(text) = &request.ruleset {
         let suite = request.suite.unwrap_or(Suite::Training);
-        let round = config::parse_round(text, suite).map_err(Error::BadRound)?;
+        let round = RoundId::parse_in(text, suite).map_err(Error::BadRound)?;
         return Ok(Some((round, "from the command line".to_owned())));
     }
     match (&config.ruleset, config.name()) {

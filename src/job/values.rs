@@ -166,10 +166,8 @@ fn read_name(text: &str) -> Result<String, String> {
     Ok(text.to_owned())
 }
 
-/// A spreadsheet shortens `5.0` to `5`.
 fn read_round(text: &str) -> Result<RoundId, String> {
     text.parse()
-        .or_else(|_| format!("{text}.0").parse())
         .map_err(|_| "expected a round such as 5.1".to_owned())
 }
 
