@@ -28,6 +28,19 @@ fn filters_find_a_published_score() {
 }
 
 #[test]
+fn a_benchmark_is_found_under_its_former_name() {
+    // Round 1.1 had another model under the name `ssd`.
+    for (filter, expected) in [("retinanet", "2.0.0 5.0.0"), ("ssd", "1.1.0 2.0.0")] {
+        let mut rounds: Vec<_> = results(&format!("--benchmark {filter} --ruleset 1.1,2.0,5.0"))
+            .iter()
+            .map(|result| result["ruleset"].as_str().unwrap().replace("training_", ""))
+            .collect();
+        rounds.dedup();
+        assert_eq!(rounds.join(" "), expected);
+    }
+}
+
+#[test]
 fn every_format_says_which_rounds_are_covered() {
     let covered = "4.1, 5.0 and 5.1; hpc 2.0 and 3.0";
     assert!(run("published --count 3").stdout.contains(covered));

@@ -7,6 +7,7 @@ use super::record::PublishedResult;
 use super::store::Published;
 use crate::catalog::rules::Division;
 use crate::catalog::{Catalog, RoundId};
+use crate::results::conventions::Conventions;
 use crate::results::figures::comparable;
 
 /// A result must have one of the values of each list that is not empty.
@@ -14,6 +15,7 @@ use crate::results::figures::comparable;
 #[non_exhaustive]
 pub struct Filter {
     pub rounds: Vec<RoundId>,
+    /// A name also takes in the rounds that had another name for the same benchmark.
     pub benchmarks: Vec<String>,
     /// In any spelling.
     pub accelerators: Vec<String>,
@@ -43,20 +45,19 @@ pub fn published(catalog: &Catalog, filter: &Filter) -> Result<PublishedListing,
             });
         }
     }
-    let mut results = published.results.clone();
-    for (field, typed) in [
-        (Field::Benchmark, &filter.benchmarks),
-        (Field::Accelerator, &filter.accelerators),
-        (Field::Submitter, &filter.submitters),
-    ] {
-        let mut wanted = Vec::new();
-        for value in typed {
-            wanted.push(comparable(published.resolve(field, value)?));
-        }
-        results.retain(|result| admits(&wanted, &comparable(result.value_of(field))));
-    }
+    let benchmarks = comparable_names(&published, Field::Benchmark, &filter.benchmarks)?;
+    let accelerators = comparable_names(&published, Field::Accelerator, &filter.accelerators)?;
+    let submitters = comparable_names(&published, Field::Submitter, &filter.submitters)?;
+    let conventions = Conventions::load(catalog)?;
+    let mut results = published.results;
+    results.retain(|result| {
+        let latest_name = conventions.latest_name(&result.benchmark, result.ruleset);
+        admits_name(&benchmarks, &result.benchmark) || admits_name(&benchmarks, latest_name)
+    });
     results.retain(|result| {
         admits(&filter.rounds, &result.ruleset)
+            && admits_name(&accelerators, result.value_of(Field::Accelerator))
+            && admits_name(&submitters, &result.submitter)
             && admits(filter.division.as_slice(), &result.division)
             && admits(
                 &filter.accelerator_counts,
@@ -68,6 +69,22 @@ pub fn published(catalog: &Catalog, filter: &Filter) -> Result<PublishedListing,
         rounds: published.rounds,
         results,
     })
+}
+
+fn comparable_names(
+    published: &Published,
+    field: Field,
+    typed: &[String],
+) -> Result<Vec<String>, Error> {
+    let mut names = Vec::new();
+    for name in typed {
+        names.push(comparable(published.resolve(field, name)?));
+    }
+    Ok(names)
+}
+
+fn admits_name(wanted: &[String], name: &str) -> bool {
+    admits(wanted, &comparable(name))
 }
 
 fn admits<T: PartialEq>(wanted: &[T], value: &T) -> bool {
