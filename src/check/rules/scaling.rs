@@ -36,6 +36,9 @@ codes! {
          reference's mean, in the rounds that normalise scores. Submit it with the result.";
 }
 
+/// A whole command, since the API's functions write no files.
+const REWRITE: &str = "`rcp-check --write-scaling --force`";
+
 pub const GROUP: Group = Group {
     codes: CODES,
     rules: &[
@@ -67,7 +70,7 @@ fn unusable_file(submission: &Submission<'_>) -> Vec<Finding> {
             INVALID.finding(format!("scaling_factor is {factor}, expected {bound}"))
         }
     };
-    let help = r#"write {"scaling_factor": 1.02}, or use --write-scaling --force"#;
+    let help = format!(r#"write {{"scaling_factor": 1.02}}, or run {REWRITE}"#);
     vec![invalid.at(path).with_help(help)]
 }
 
@@ -90,12 +93,12 @@ fn other_factor(submission: &Submission<'_>) -> Vec<Finding> {
         finding
             .with_severity(Severity::Error)
             .with_note("the official checker would rewrite the file, and so lengthen the score")
-            .with_help("replace it with --write-scaling --force")
+            .with_help(format!("replace it with {REWRITE}"))
     } else {
-        finding.with_help(
+        finding.with_help(format!(
             "keep it, with a copy, if the review committee set it; otherwise replace it with \
-             --write-scaling --force",
-        )
+             {REWRITE}"
+        ))
     };
     vec![finding]
 }
