@@ -67,6 +67,10 @@ impl ChosenReference {
 
     /// Reads a user's file, which may hold any fault but must be well formed.
     pub fn read(catalog: &Catalog, path: &Path, ruleset: Option<RoundId>) -> Result<Self, Error> {
+        // An unknown round is no fault of the file.
+        if let Some(id) = ruleset {
+            catalog.round(id)?;
+        }
         let name = text::path(path);
         let source = files::read_text(path)?;
         rcp_file::file_members(&source).map_err(|malformed| malformed.in_file(&name))?;

@@ -31,12 +31,12 @@ pub enum Error {
     )]
     StrayFile { path: String },
 
-    #[error(
-        "there is no round {id}; the {} rounds are {}",
-        id.suite,
-        text::list(known, "and")
-    )]
-    UnknownRound { id: RoundId, known: Vec<Version> },
+    #[error("there is no round {id}")]
+    UnknownRound {
+        id: RoundId,
+        #[source]
+        known: KnownRounds,
+    },
 
     #[error(
         "there is no benchmark `{name}`{}",
@@ -95,6 +95,15 @@ pub enum Error {
         message: String,
         help: String,
     },
+}
+
+/// The rounds that a suite has. As the cause of [`Error::UnknownRound`], it stays in the chain of
+/// causes however many errors wrap that one transparently.
+#[derive(Debug, thiserror::Error)]
+#[error("the {suite} rounds are {}", text::list(versions, "and"))]
+pub struct KnownRounds {
+    pub suite: Suite,
+    pub versions: Vec<Version>,
 }
 
 impl Malformed {

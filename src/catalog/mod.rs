@@ -15,7 +15,7 @@ mod source;
 mod store;
 
 pub use benchmark::{BATCH_SIZE_KEY, Benchmark, Goal, Unit, batch_size_alone};
-pub use error::Error;
+pub use error::{Error, KnownRounds};
 pub use formula::Formula;
 pub use method::Method;
 pub use month::Month;

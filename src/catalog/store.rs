@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::benchmark::{Benchmark, History};
-use super::error::Error;
+use super::error::{Error, KnownRounds};
 use super::faults;
 use super::rcp_file::{self, BENCHMARK_FIELD, Entry, RcpFile};
 use super::round::{Round, RoundId, Suite};
@@ -104,10 +104,11 @@ impl Catalog {
     pub fn round(&self, id: RoundId) -> Result<&Round, Error> {
         self.rounds.get(&id).ok_or_else(|| {
             let same_suite = self.rounds().filter(|round| round.id.suite == id.suite);
-            Error::UnknownRound {
-                id,
-                known: same_suite.map(|round| round.id.version).collect(),
-            }
+            let known = KnownRounds {
+                suite: id.suite,
+                versions: same_suite.map(|round| round.id.version).collect(),
+            };
+            Error::UnknownRound { id, known }
         })
     }
 

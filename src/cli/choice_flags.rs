@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow, bail};
 use super::check;
 use crate::assemble::{Error, Exclusion, SortOptions};
 use crate::catalog::{Catalog, Method};
-use crate::checker::Settings;
+use crate::checker::{ConfigSource, Request, Settings};
 
 #[derive(clap::Args)]
 pub struct ChoiceFlags {
@@ -46,18 +46,18 @@ pub struct ChoiceFlags {
 impl ChoiceFlags {
     /// The runs are judged with the settings that a check of `path` would use.
     pub fn resolve(&self, path: &Path, data: Option<&Path>) -> Result<(Catalog, SortOptions)> {
-        let as_check = check::Args {
+        let request = Request {
             paths: vec![path.to_owned()],
             ruleset: self.ruleset.clone(),
             method: self.method,
             custom_rcps: self.custom_rcps.clone(),
             bert_train_samples: self.bert_train_samples,
             rcp_bypass: self.rcp_bypass,
-            config: self.config.clone(),
-            no_config: self.no_config,
-            ..check::Args::default()
+            config: ConfigSource::new(self.config.clone(), self.no_config),
+            data: data.map(Path::to_owned),
+            ..Request::default()
         };
-        let settings = Settings::resolve(&as_check.request(data)).map_err(check::advise)?;
+        let settings = Settings::resolve(&request).map_err(check::advise)?;
         let options = SortOptions {
             check: settings.options,
             exclusions: self.exclusions()?,
@@ -85,7 +85,6 @@ impl ChoiceFlags {
 /// Adds the flags that get past an error.
 pub fn advise(error: Error) -> anyhow::Error {
     let advice = match error {
-        Error::Catalog(inner) => return inner.into(),
         Error::UnusableLog { .. } | Error::NoLaunchTime(_) | Error::NoChoice { .. } => {
             "mend that, or leave the log out with --exclude FILE --reason TEXT"
         }

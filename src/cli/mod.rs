@@ -1,6 +1,5 @@
 //! The command line: one file per command.
 
-mod advice;
 mod assemble;
 mod calibrate;
 mod check;
@@ -22,6 +21,7 @@ mod rules;
 mod select;
 mod status;
 mod system;
+mod words;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -31,6 +31,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use self::choices::batch_size;
 pub use self::status::Status;
+use self::words::NamedFiles;
 use crate::catalog::Catalog;
 
 const AFTER_HELP: &str = "\
@@ -120,12 +121,26 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> Status {
             // A closed pipe must not change the status.
             let _ = usage.print();
             if usage.use_stderr() {
-                check::discard_named_in(&arguments);
-                results::summary::discard_named_in(&arguments);
+                discard_earlier_outputs(&arguments);
                 Status::CouldNotCheck
             } else {
                 Status::Passed
             }
+        }
+    }
+}
+
+/// An earlier report or table must not pass for that of a command line which could not be parsed.
+fn discard_earlier_outputs(arguments: &[OsString]) {
+    if arguments.get(1).is_some_and(|command| command == "summary") {
+        let files = NamedFiles::find(arguments, &["--csv"]);
+        for csv in files.outputs {
+            results::summary::discard_tables(csv.as_ref(), &files.inputs);
+        }
+    } else {
+        let files = NamedFiles::find(arguments, &check::OUTPUT_FLAGS);
+        for report in files.outputs {
+            check::discard_report(report, &files.inputs);
         }
     }
 }

@@ -5,7 +5,7 @@ use std::io::{ErrorKind, Write};
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-use super::advice;
+use crate::catalog::KnownRounds;
 use crate::finding::Severity;
 use crate::{report, text};
 
@@ -76,6 +76,15 @@ pub fn print_error(error: &anyhow::Error) {
     let _ = writeln!(
         anstream::stderr(),
         "{style}error{style:#}: {}",
-        text::printable(&advice::message(error))
+        text::printable(&with_advice(error))
     );
+}
+
+/// The error's message, with the global flag that gets past it.
+fn with_advice(error: &anyhow::Error) -> String {
+    if error.root_cause().is::<KnownRounds>() {
+        format!("{error:#}, and --data adds others")
+    } else {
+        format!("{error:#}")
+    }
 }

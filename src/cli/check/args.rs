@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 
-use crate::catalog::{RoundId, Suite};
+use crate::catalog::Suite;
 use crate::check::Check;
 use crate::checker::{ConfigSource, Request, WriteScaling};
+use crate::cli::words;
 use crate::convergence::Method;
 use crate::report::check::Format;
 
@@ -17,7 +18,7 @@ pub enum RcpPass {
     FullRcps,
 }
 
-#[derive(Default, clap::Args)]
+#[derive(clap::Args)]
 pub struct Args {
     /// A result folder, a system, results/, a package, its archive or a whole round; or one log,
     /// for compliance alone
@@ -136,7 +137,7 @@ const OFFICIAL: &str = "Flags of the official checkers";
 
 impl Args {
     pub fn request(&self, data: Option<&Path>) -> Request {
-        let (paths, positional_round) = split_positional_round(&self.paths);
+        let (paths, positional_round) = words::split_round(&self.paths);
         let write_scaling = if self.force {
             WriteScaling::Always
         } else if self.write_scaling {
@@ -146,7 +147,7 @@ impl Args {
         };
         Request {
             paths: paths.to_vec(),
-            ruleset: self.ruleset.clone().or(positional_round),
+            ruleset: self.ruleset.clone().or(positional_round.map(String::from)),
             suite: self.suite,
             only: self.only.clone(),
             method: self.method,
@@ -166,16 +167,4 @@ impl Args {
             write_scaling,
         }
     }
-}
-
-/// The official package checker is called as `FOLDER training 5.1.0`.
-fn split_positional_round(paths: &[PathBuf]) -> (&[PathBuf], Option<String>) {
-    if let [_, suite, version] = paths
-        && !version.exists()
-        && let Ok(suite) = Suite::from_str(&suite.to_string_lossy(), true)
-        && let Ok(round) = RoundId::parse_in(&version.to_string_lossy(), suite)
-    {
-        return (&paths[..1], Some(round.to_string()));
-    }
-    (paths, None)
 }

@@ -10,7 +10,7 @@ use anyhow::{Result, anyhow};
 
 pub use args::Args;
 use outputs::Outputs;
-pub use outputs::discard_named_in;
+pub use outputs::{OUTPUT_FLAGS, discard_report};
 
 use super::{Status, progress};
 use crate::checker::{self, Presentation, Request};

@@ -1,6 +1,5 @@
 //! Where the report goes, and that no earlier one outlives a check that gave none.
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
@@ -14,7 +13,7 @@ use crate::cli::output;
 use crate::files;
 use crate::report::check::{Detail, Format, render};
 
-const OUTPUT_FLAGS: [&str; 4] = ["--output", "-o", "--log-output", "--log_output"];
+pub const OUTPUT_FLAGS: [&str; 4] = ["--output", "-o", "--log-output", "--log_output"];
 
 pub struct Outputs {
     format: Format,
@@ -92,24 +91,11 @@ impl Outputs {
     }
 }
 
-/// Deletes the earlier reports that a command line names which could not be parsed.
-pub fn discard_named_in(arguments: &[OsString]) {
-    let mut words = arguments.iter().filter_map(|word| word.to_str());
-    let mut named = Vec::new();
-    let mut inputs = Vec::new();
-    while let Some(word) = words.next() {
-        match word.split_once('=') {
-            Some((flag, file)) if OUTPUT_FLAGS.contains(&flag) => named.push(file),
-            None if OUTPUT_FLAGS.contains(&word) => named.extend(words.next()),
-            _ => inputs.push(PathBuf::from(word)),
-        }
-    }
-    for text in named {
-        // The format that the command line chose is not known.
-        for format in Format::VARIANTS {
-            if let Ok(file) = Destination::parse(text, Some(*format)) {
-                file.discard(&inputs);
-            }
+/// Deletes an earlier report at `FILE` or `FORMAT=FILE`, where the chosen format is not known.
+pub fn discard_report(output: &str, inputs: &[PathBuf]) {
+    for format in Format::VARIANTS {
+        if let Ok(file) = Destination::parse(output, Some(*format)) {
+            file.discard(inputs);
         }
     }
 }

@@ -1,15 +1,13 @@
 //! `rcp-check summary`.
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
 
 use super::checking::{self, Checked};
-use crate::catalog::{RoundId, Suite};
 use crate::checker::destination;
-use crate::cli::{Status, output};
+use crate::cli::{Status, output, words};
 use crate::report::results::summary as render;
 use crate::results::summary::{Summary, TableDetail};
 use crate::{files, overwrite};
@@ -50,30 +48,13 @@ pub struct Args {
 pub fn run(args: &Args, data: Option<&Path>) -> Result<Status> {
     let outcome = summarise(args, data);
     if let (Err(_), Some(csv)) = (&outcome, &args.csv) {
-        discard(csv, &args.paths);
+        discard_tables(csv, &args.paths);
     }
     outcome
 }
 
-/// Deletes the earlier tables that a command line names which could not be parsed.
-pub fn discard_named_in(arguments: &[OsString]) {
-    if arguments.get(1).is_none_or(|command| command != "summary") {
-        return;
-    }
-    let mut words = arguments.iter().filter_map(|word| word.to_str());
-    while let Some(word) = words.next() {
-        let csv = match word {
-            "--csv" => words.next(),
-            _ => word.strip_prefix("--csv="),
-        };
-        if let Some(csv) = csv {
-            discard(Path::new(csv), &[]);
-        }
-    }
-}
-
 /// The scores and verdicts of earlier tables must not outlive a check that gave none.
-fn discard(csv: &Path, inputs: &[PathBuf]) {
+pub fn discard_tables(csv: &Path, inputs: &[PathBuf]) {
     for pair in TableFiles::named_after(csv).unwrap_or_default() {
         overwrite::discard(&pair.csv, render::CSV_FILE, inputs);
         overwrite::discard(&pair.json, render::JSON_FILE, inputs);
@@ -81,7 +62,7 @@ fn discard(csv: &Path, inputs: &[PathBuf]) {
 }
 
 fn summarise(args: &Args, data: Option<&Path>) -> Result<Status> {
-    let (paths, round) = split_round(&args.paths);
+    let (paths, round) = words::split_round(&args.paths);
     let paths = paths.iter().flat_map(|path| expand_braces(path)).collect();
     let mut request = args.check.request(paths, data);
     request.ruleset = request.ruleset.or(round.map(String::from));
@@ -164,19 +145,6 @@ impl TableFiles {
         files::write_atomically(&self.json, json.as_bytes())?;
         Ok(())
     }
-}
-
-/// The official summarizer is called as `FOLDER training 5.1.0`.
-fn split_round(words: &[PathBuf]) -> (&[PathBuf], Option<RoundId>) {
-    if let [paths @ .., suite, version] = words
-        && !paths.is_empty()
-        && !version.exists()
-        && let Ok(suite) = Suite::from_str(&suite.to_string_lossy(), true)
-        && let Ok(round) = RoundId::parse_in(&version.to_string_lossy(), suite)
-    {
-        return (paths, Some(round));
-    }
-    (words, None)
 }
 
 /// `round/{A,B}` is two packages. `round/{*}` is all of them, as `round/` itself is.
