@@ -46,6 +46,19 @@ fn derive(merged: &mut Merged, input: Input, value: u64, sources: &[Key], how: S
     }
 }
 
+/// If `source` is unresolved, so is `input`, unless a file gives it. Tells whether `source` is.
+fn leave_open_with(merged: &mut Merged, input: Input, source: Fact) -> bool {
+    let Some(open) = merged
+        .given(source)
+        .filter(|given| given.is_unresolved())
+        .cloned()
+    else {
+        return false;
+    };
+    merged.values.entry(input.into()).or_insert(open);
+    true
+}
+
 /// Missing factors count as 1.
 fn product(factors: impl IntoIterator<Item = Option<u64>>) -> u64 {
     factors.into_iter().flatten().fold(1, u64::saturating_mul)
@@ -83,15 +96,8 @@ fn replicas_by_batch(merged: &Merged) -> Option<u64> {
 }
 
 fn derive_batch(merged: &mut Merged) {
-    // A size that one file leaves open is no loss if another states the global one.
     for part in [Fact::ReplicaBatch, Fact::DeviceBatch, Fact::MicroBatches] {
-        if let Some(open) = merged
-            .given(part)
-            .filter(|given| given.is_unresolved())
-            .cloned()
-        {
-            merged.values.entry(Input::Gbs.into()).or_insert(open);
-        }
+        leave_open_with(merged, Input::Gbs, part);
     }
     let Some(dp) = replicas(merged) else {
         return;
@@ -110,9 +116,13 @@ fn derive_batch(merged: &mut Merged) {
         );
     }
     let Some(steps) = merged.number(Fact::MicroBatches) else {
+        leave_open_with(merged, Input::Mbs, Fact::MicroBatches);
         return;
     };
     derive_batch_of_devices(merged, steps);
+    if leave_open_with(merged, Input::Mbs, Fact::PipelineParts) {
+        return;
+    }
     match (merged.number(Input::Gbs), merged.number(Input::Mbs)) {
         (None, Some(mbs)) if follows_from_accumulation(merged, Input::Gbs) => {
             let how = format!("mbs x accumulation steps x dp = {mbs} x {steps} x {dp}");
@@ -273,6 +283,9 @@ fn derive_recompute_layers(merged: &mut Merged) {
 }
 
 fn derive_shards(merged: &mut Merged) {
+    if leave_open_with(merged, Input::Fsdp, Fact::WeightCopies) {
+        return;
+    }
     let (Some(source), Some(dp)) = (merged.given(Fact::ShardsWeights), replicas(merged)) else {
         return;
     };

@@ -21,7 +21,7 @@ pub const FORMAT: Format = Format {
     read,
 };
 
-const COMMAND: Convention = Convention {
+const COMMAND: Convention<'_> = Convention {
     title: "Megatron-Bridge",
     telling: &[
         "train.global_batch_size",

@@ -3,7 +3,7 @@
 use crate::config::advice::PARTLY_READ;
 use crate::config::ledger::{Notation, PROGRAM};
 use crate::config::syntax::shell::{Script, Text, is_separator};
-use crate::config::syntax::{Place, Setting, Settings};
+use crate::config::syntax::{Place, Resolved, Setting, Settings};
 use crate::finding::Finding;
 
 /// The beginnings of flags that take no value. What follows one is not its value.
@@ -74,16 +74,16 @@ const CONFIG_FLAGS: [&str; 5] = [
 const MAX_ITEMS: usize = 64;
 
 /// How a framework's command is recognised and read.
-pub struct Convention {
+pub struct Convention<'a> {
     /// The framework's name in messages.
     pub title: &'static str,
     /// A command with one of these settings starts the job.
-    pub telling: &'static [&'static str],
+    pub telling: &'a [&'a str],
     pub parse: fn(&[Text], &Place) -> Settings,
     pub notation: Notation,
 }
 
-impl Convention {
+impl Convention<'_> {
     /// The settings behind the program, its name, and of the launcher's flags those that count.
     fn settings(&self, tokens: &[Text], start: &Place) -> Settings {
         let Some(position) = program_position(tokens) else {
@@ -135,7 +135,11 @@ pub struct JobCommand {
 }
 
 /// The script's last launch. `start` is the script's first line.
-pub fn last_launch(script: &Script, convention: &Convention, start: &Place) -> Option<JobCommand> {
+pub fn last_launch(
+    script: &Script,
+    convention: &Convention<'_>,
+    start: &Place,
+) -> Option<JobCommand> {
     let Commands { commands, cut_off } = Commands::of(script, start);
     let mut launches = commands
         .iter()
@@ -155,10 +159,10 @@ pub fn last_launch(script: &Script, convention: &Convention, start: &Place) -> O
     }
 
     let mut findings = Vec::new();
-    let other = launches.find(|(_, earlier)| differ(earlier, &settings, convention.telling));
+    let other = launches.find(|(_, earlier)| differ(earlier, &settings));
     if let Some((earlier, _)) = other {
         let message = format!(
-            "the script may start {} with other sizes at {}; this last launch is the one read",
+            "the script may start {} with other settings at {}; the last launch is read",
             convention.title,
             earlier[0].place(start)
         );
@@ -225,10 +229,13 @@ impl Commands {
     }
 }
 
-fn differ(one: &Settings, other: &Settings, names: &[&str]) -> bool {
-    names.iter().any(|name| {
-        one.get(name).map(|setting| &setting.value) != other.get(name).map(|setting| &setting.value)
-    })
+fn differ(one: &Settings, other: &Settings) -> bool {
+    one.len() != other.len()
+        || one.iter().any(|(name, setting)| {
+            other
+                .written(name)
+                .is_none_or(|other| other.value != setting.value)
+        })
 }
 
 fn cut_off_flags(place: &Place) -> Finding {
@@ -258,8 +265,21 @@ fn hidden_flags(tokens: &[Text], start: &Place) -> Option<Finding> {
 fn tokens(words: &[Text]) -> Vec<Text> {
     words
         .iter()
-        .flat_map(|word| word.split(is_separator))
+        .flat_map(|word| word.split(|c| c.is_whitespace() || c == ';'))
+        .flat_map(|word| unquoted(&word))
         .collect()
+}
+
+/// A word without its inner quotes. A quoted flag or assignment becomes a word of its own.
+fn unquoted(word: &Text) -> Vec<Text> {
+    let mut words: Vec<Text> = Vec::new();
+    for part in word.split(is_separator) {
+        match words.last_mut() {
+            Some(last) if !is_flag(&part) && !part.read().contains('=') => last.push(part),
+            _ => words.push(part),
+        }
+    }
+    words
 }
 
 fn is_flag(token: &Text) -> bool {
@@ -311,23 +331,36 @@ pub fn flags(tokens: &[Text], start: &Place) -> Settings {
 /// launcher mounts all names under `training`.
 pub fn assignments(tokens: &[Text], start: &Place) -> Settings {
     let mut settings = Settings::default();
-    for token in tokens.iter().filter(|token| !is_flag(token)) {
+    for (index, token) in tokens.iter().enumerate() {
         let written = token.read();
         let Some((name, value)) = written.split_once('=') else {
             continue;
         };
         let name = name.trim_start_matches('+');
         let name = name.strip_prefix("training.").unwrap_or(name);
-        // A name in capitals is a variable of the environment.
+        // Any other name is a flag, or a variable of the environment.
         if name.starts_with(|c: char| c.is_ascii_lowercase()) {
             let mut setting = token.setting(start);
             if setting.value.is_ok() {
-                setting.value = Ok(value.to_owned());
+                setting.value = whole_list(value, &tokens[index + 1..]);
             }
             settings.insert(name, setting);
         }
     }
     settings
+}
+
+/// A value with the words behind it, up to the bracket that closes it if it is a list.
+fn whole_list(start: &str, following: &[Text]) -> Resolved {
+    let mut value = start.to_owned();
+    for word in following.iter().take(MAX_ITEMS) {
+        if !value.starts_with('[') || value.ends_with(']') || word.read().contains('=') {
+            break;
+        }
+        value.push(' ');
+        value += &word.certain()?;
+    }
+    Ok(value)
 }
 
 /// Adds to a flag's value the words behind it that belong to it.

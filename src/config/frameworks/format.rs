@@ -11,13 +11,16 @@ use crate::config::advice::PARTLY_READ;
 use crate::config::file::Config;
 use crate::config::habits::Habits;
 use crate::config::key::Fact;
-use crate::config::ledger::Notation;
+use crate::config::ledger::{Notation, PROGRAM};
 use crate::config::names::KnownNames;
 use crate::config::reader::{Found, Reader};
 use crate::config::syntax::shell::{Files, Script};
 use crate::config::syntax::{self, Place, Settings, interpolation};
 use crate::config::unread::UnreadFile;
 use crate::finding::Finding;
+
+/// A command is searched for no more of a document's sections than these.
+const MAX_SECTIONS: usize = 1024;
 
 /// One framework's way to write its settings.
 pub struct Format {
@@ -135,7 +138,7 @@ impl Source<'_> {
     }
 
     /// A document with one of the convention's settings, or a command that overrides one.
-    pub fn document_or_command(&self, convention: &Convention) -> Search {
+    pub fn document_or_command(&self, convention: &Convention<'_>) -> Search {
         match self.content {
             Content::Document(document) if document.has_any(convention.telling) => {
                 self.resolved(document)
@@ -145,14 +148,17 @@ impl Source<'_> {
     }
 
     /// The settings of a script's last launch.
-    pub fn launch(&self, convention: &Convention) -> Option<Selection> {
+    pub fn launch(&self, convention: &Convention<'_>) -> Option<Selection> {
         Some(self.selection_of(self.last_launch(convention)?, convention))
     }
 
     /// The settings of a script's last launch, laid over the document before it if that is of the
     /// same framework.
-    pub fn overrides(&self, convention: &Convention) -> Search {
-        let Some(launch) = self.last_launch(convention) else {
+    pub fn overrides(&self, convention: &Convention<'_>) -> Search {
+        let launch = self
+            .last_launch(convention)
+            .or_else(|| self.last_override(convention));
+        let Some(launch) = launch else {
             return Ok(None);
         };
         let named_config = launch.named_config.clone();
@@ -177,7 +183,12 @@ impl Source<'_> {
     }
 
     /// A document that builds on another, which it names at `place`.
-    pub fn extension(&self, document: &Settings, place: &Place, convention: &Convention) -> Search {
+    pub fn extension(
+        &self,
+        document: &Settings,
+        place: &Place,
+        convention: &Convention<'_>,
+    ) -> Search {
         let mut selection = Selection::new(document.clone(), Notation::Keys);
         if self.earlier.has_any(convention.telling) {
             self.lay_over_earlier(&mut selection);
@@ -195,11 +206,31 @@ impl Source<'_> {
         selection.extends_earlier = true;
     }
 
-    fn last_launch(&self, convention: &Convention) -> Option<JobCommand> {
+    fn last_launch(&self, convention: &Convention<'_>) -> Option<JobCommand> {
         command::last_launch(self.script()?, convention, &Place::new(self.file, 1))
     }
 
-    fn selection_of(&self, launch: JobCommand, convention: &Convention) -> Selection {
+    /// A program that is given none of the telling settings, but others of the document before.
+    fn last_override(&self, convention: &Convention<'_>) -> Option<JobCommand> {
+        if !self.earlier.has_any(convention.telling) {
+            return None;
+        }
+        let names = self.earlier.iter().map(|(name, _)| name);
+        let mut sections: Vec<&str> = names.filter_map(|name| name.split('.').next()).collect();
+        sections.dedup();
+        sections.truncate(MAX_SECTIONS);
+        let launch = self.last_launch(&Convention {
+            telling: &sections,
+            ..*convention
+        })?;
+        if launch.settings.has(PROGRAM) {
+            Some(launch)
+        } else {
+            None
+        }
+    }
+
+    fn selection_of(&self, launch: JobCommand, convention: &Convention<'_>) -> Selection {
         let mut selection = Selection::new(launch.settings, convention.notation);
         selection.findings = launch.findings;
         if launch.hides_flags {

@@ -20,7 +20,7 @@ pub const FORMAT: Format = Format {
     read,
 };
 
-const COMMAND: Convention = Convention {
+const COMMAND: Convention<'_> = Convention {
     title: "MaxText",
     telling: &[
         "base_emb_dim",

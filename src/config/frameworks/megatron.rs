@@ -34,7 +34,7 @@ pub const DUMP: Format = Format {
     ..ARGUMENTS
 };
 
-const COMMAND: Convention = Convention {
+const COMMAND: Convention<'_> = Convention {
     title: "Megatron-LM",
     telling: &[
         "num_layers",

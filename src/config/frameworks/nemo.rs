@@ -33,7 +33,7 @@ const TELLING: [&str; 7] = [
     "model.fp8",
 ];
 
-const COMMAND: Convention = Convention {
+const COMMAND: Convention<'_> = Convention {
     title: "NeMo",
     telling: &TELLING,
     parse: command::assignments,

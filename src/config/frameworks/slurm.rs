@@ -24,8 +24,17 @@ fn option_words(line: &str) -> Vec<&str> {
     let uncommented = options.split('#').next().unwrap_or_default();
     uncommented
         .split([' ', '\t', '='])
+        .flat_map(split_short_option)
         .filter(|word| !word.is_empty())
         .collect()
+}
+
+/// A short option may have its value attached, as in `-N4`.
+fn split_short_option(word: &str) -> [&str; 2] {
+    match word.split_at_checked(2) {
+        Some((option @ ("-N" | "-n"), value)) => [option, value],
+        _ => [word, ""],
+    }
 }
 
 fn variables_of(option: &str, value: &str) -> &'static [&'static str] {
@@ -33,6 +42,7 @@ fn variables_of(option: &str, value: &str) -> &'static [&'static str] {
         "--nodes" | "-N" => &["SLURM_NNODES", "SLURM_JOB_NUM_NODES"],
         "--gpus-per-node" => &["SLURM_GPUS_PER_NODE", "SLURM_GPUS_ON_NODE"],
         "--gres" if value.starts_with("gpu") => &["SLURM_GPUS_ON_NODE"],
+        "--ntasks" | "-n" => &["SLURM_NTASKS", "SLURM_NPROCS"],
         "--ntasks-per-node" => &["SLURM_NTASKS_PER_NODE"],
         _ => &[],
     }
@@ -48,5 +58,8 @@ mod tests {
         let found = variables(source, &"f".into());
         assert_eq!(found.text("SLURM_NNODES"), Some("4"));
         assert_eq!(found.text("SLURM_GPUS_ON_NODE"), Some("8"));
+        let attached = variables("#SBATCH -N4 -n32", &"f".into());
+        assert_eq!(attached.text("SLURM_NNODES"), Some("4"));
+        assert_eq!(attached.text("SLURM_NTASKS"), Some("32"));
     }
 }

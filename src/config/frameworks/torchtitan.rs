@@ -22,7 +22,7 @@ pub const FORMAT: Format = Format {
     read,
 };
 
-const COMMAND: Convention = Convention {
+const COMMAND: Convention<'_> = Convention {
     title: "torchtitan",
     telling: &[
         "model.flavor",
@@ -129,6 +129,10 @@ fn read_batch(reader: &mut Reader<'_>) {
         DEFAULT_LOCAL_BATCH,
         "training.local_batch_size",
     );
+    // The local batch makes the global one only where that is left to torchtitan.
+    if reader.is_open(Input::Gbs) {
+        reader.forget(Fact::ReplicaBatch);
+    }
     if reader.known(Input::Pp) == Some(1) {
         reader.copy_size(Input::Mbs, &local);
         reader.default(Input::Mbs, DEFAULT_LOCAL_BATCH, "training.local_batch_size");

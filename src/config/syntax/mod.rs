@@ -15,4 +15,4 @@ pub use detect::{Syntax, as_typed};
 pub use error::Error;
 pub use limits::MAX_DEPTH;
 pub use place::Place;
-pub use settings::{Setting, Settings, boolean, whole_number};
+pub use settings::{Resolved, Setting, Settings, boolean, whole_number};

@@ -45,9 +45,24 @@ impl Settings {
         self.0.insert(name.into(), setting);
     }
 
-    /// Adds the settings of `other`, which replace those of the same name.
+    /// Adds the settings of `other`, which replace those of the same name. Maps are joined, and
+    /// a value or a list replaces all that was there.
     pub fn overlay(&mut self, other: Self) {
+        for name in other.0.keys() {
+            self.remove_whole(name.strip_suffix(".0").unwrap_or(name));
+        }
         self.0.extend(other.0);
+    }
+
+    fn remove_whole(&mut self, name: &str) {
+        let inner: Vec<String> = self
+            .below(name)
+            .map(|(child, _)| join(name, child))
+            .collect();
+        for name in inner {
+            self.0.remove(&name);
+        }
+        self.0.remove(name);
     }
 
     pub fn len(&self) -> usize {

@@ -16,12 +16,11 @@ use crate::text;
 const NO_ANCHOR: usize = 0;
 const MERGE_KEY: &str = "<<";
 
-#[derive(Clone)]
 struct FlatSetting {
     name: String,
     setting: Setting,
-    /// Whether it lies under `<<`, so that it yields to the keys beside that.
-    is_merged: bool,
+    /// The depth of the map that it was merged into, if that map has its key already.
+    hidden_at: Option<usize>,
 }
 
 /// A map or list whose end is yet to come.
@@ -29,7 +28,8 @@ struct Container {
     name: String,
     anchor: usize,
     first_entry: usize,
-    is_merged: bool,
+    /// Whether it is merged into the map around it.
+    merges: bool,
     shape: Collection,
 }
 
@@ -42,6 +42,8 @@ enum Collection {
     Map {
         pending_key: Option<String>,
         seen: HashSet<String>,
+        /// The entries of each map that is merged into this one.
+        merged: Vec<Range<usize>>,
     },
 }
 
@@ -56,6 +58,7 @@ struct Slot {
 #[derive(Clone, Default)]
 struct Anchored {
     name_length: usize,
+    depth: usize,
     entries: Range<usize>,
 }
 
@@ -79,7 +82,7 @@ pub fn parse(source: &str, file: &Arc<str>) -> Result<Settings> {
     }
     let mut settings = Settings::default();
     for entry in flattener.entries {
-        if !entry.is_merged || settings.written(&entry.name).is_none() {
+        if entry.hidden_at.is_none() {
             settings.insert(entry.name, entry.setting);
         }
     }
@@ -108,12 +111,13 @@ impl YamlFlattener {
                 let shape = Collection::Map {
                     pending_key: None,
                     seen: HashSet::new(),
+                    merged: Vec::new(),
                 };
                 self.open(slot, shape, anchor_id, &place)
             }
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
                 if let Some(closed) = self.open.pop() {
-                    self.remember(closed.anchor, closed.name.len(), closed.first_entry);
+                    self.close(closed);
                 }
                 Ok(())
             }
@@ -128,10 +132,53 @@ impl YamlFlattener {
             name: slot.name,
             anchor,
             first_entry: self.entries.len(),
-            is_merged: slot.merges || self.is_merged(),
+            merges: slot.merges,
             shape,
         });
         Ok(())
+    }
+
+    fn close(&mut self, closed: Container) {
+        self.remember(closed.anchor, closed.name.len(), closed.first_entry);
+        if let Collection::Map { seen, merged, .. } = closed.shape {
+            self.hide_overridden(closed.name.len(), seen, merged);
+            if closed.merges {
+                self.merge_from(closed.first_entry);
+            }
+        }
+    }
+
+    /// A map's own keys replace merged ones whole, and an earlier merge replaces a later one.
+    fn hide_overridden(
+        &mut self,
+        name_length: usize,
+        mut taken: HashSet<String>,
+        merged: Vec<Range<usize>>,
+    ) {
+        let depth = self.open.len();
+        for source in merged {
+            let mut keys = Vec::new();
+            for entry in &mut self.entries[source] {
+                let inner = behind(&entry.name, name_length);
+                let key = inner.split('.').next().unwrap_or_default();
+                if taken.contains(key) || taken.contains(inner) {
+                    entry.hidden_at.get_or_insert(depth);
+                } else {
+                    keys.push(key.to_owned());
+                }
+            }
+            taken.extend(keys);
+        }
+    }
+
+    /// Merges the entries from `first_entry` on into the innermost open map.
+    fn merge_from(&mut self, first_entry: usize) {
+        for container in self.open.iter_mut().rev() {
+            if let Collection::Map { merged, .. } = &mut container.shape {
+                merged.push(first_entry..self.entries.len());
+                return;
+            }
+        }
     }
 
     /// Keeps the entries from `first_entry` on for the aliases of `anchor`.
@@ -142,16 +189,11 @@ impl YamlFlattener {
                 anchor,
                 Anchored {
                     name_length,
+                    depth: self.open.len(),
                     entries,
                 },
             );
         }
-    }
-
-    fn is_merged(&self) -> bool {
-        self.open
-            .last()
-            .is_some_and(|container| container.is_merged)
     }
 
     fn expects_key(&self) -> bool {
@@ -197,7 +239,10 @@ impl YamlFlattener {
     fn key(&mut self, key: &str, place: Place) -> Result<()> {
         self.budget.spend(key.len(), &place)?;
         let shape = self.open.last_mut().map(|container| &mut container.shape);
-        let Some(Collection::Map { pending_key, seen }) = shape else {
+        let Some(Collection::Map {
+            pending_key, seen, ..
+        }) = shape
+        else {
             return Ok(());
         };
         // Test cases of Megatron-LM repeat flags, and there the last one counts.
@@ -221,7 +266,7 @@ impl YamlFlattener {
         self.entries.push(FlatSetting {
             name,
             setting: Setting::new(value, place),
-            is_merged: self.is_merged(),
+            hidden_at: None,
         });
         self.remember(anchor, name_length, self.entries.len() - 1);
         Ok(())
@@ -229,37 +274,42 @@ impl YamlFlattener {
 
     fn alias(&mut self, anchor: usize, place: &Place) -> Result<()> {
         let slot = self.next_slot(place)?;
-        let is_merged = slot.merges || self.is_merged();
+        let first_entry = self.entries.len();
         // An alias inside its own anchor, as in dumps of Python objects, holds nothing to read.
         let anchored = self.anchors.get(&anchor).cloned().unwrap_or_default();
-        let mut copied: HashMap<String, usize> = HashMap::new();
         for index in anchored.entries {
-            let original = self.entries[index].clone();
-            let inner = original
-                .name
-                .get(anchored.name_length..)
-                .unwrap_or_default();
-            let name = match inner.trim_start_matches('.') {
+            let original = &self.entries[index];
+            let name = match behind(&original.name, anchored.name_length) {
                 "" => slot.name.clone(),
                 inner => join(&slot.name, inner),
             };
             let value_length = original.setting.value.as_ref().map_or(0, String::len);
             self.budget.spend(name.len() + value_length, place)?;
-            match copied.get(&name) {
-                Some(_) if original.is_merged => {}
-                Some(&earlier) => self.entries[earlier].setting = original.setting,
-                None => {
-                    copied.insert(name.clone(), self.entries.len());
-                    self.entries.push(FlatSetting {
-                        name,
-                        setting: original.setting,
-                        is_merged,
-                    });
-                }
+            // What a map around the anchor hides is still part of the anchor.
+            if original
+                .hidden_at
+                .is_none_or(|depth| depth < anchored.depth)
+            {
+                let setting = original.setting.clone();
+                self.entries.push(FlatSetting {
+                    name,
+                    setting,
+                    hidden_at: None,
+                });
             }
+        }
+        if slot.merges {
+            self.merge_from(first_entry);
         }
         Ok(())
     }
+}
+
+/// A name without that of its container, which has `length` bytes.
+fn behind(name: &str, length: usize) -> &str {
+    name.get(length..)
+        .unwrap_or_default()
+        .trim_start_matches('.')
 }
 
 #[cfg(test)]
@@ -275,5 +325,14 @@ mod tests {
         let values = ["c.x", "c.y", "c.z", "c.w.0"].map(|name| settings.text(name).unwrap());
         assert_eq!(values, ["4", "5", "3", "7"]);
         assert_eq!(settings.get("c.y").unwrap().place.line, 5);
+    }
+
+    #[test]
+    fn an_own_list_or_map_replaces_a_merged_one_whole() {
+        let source = "a: {<<: &a {x: [1, 2], y: {z: 3}}, x: [4], y: null}\nb: *a\n";
+        let settings = parse(source, &"f".into()).unwrap();
+        assert_eq!(settings.list("a.x"), ["4"]);
+        assert!(!settings.has("a.y.z"));
+        assert_eq!(settings.list("b.x"), ["1", "2"]);
     }
 }

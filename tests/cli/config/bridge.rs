@@ -52,3 +52,17 @@ fn the_layout_may_be_nested_under_the_transformer() {
     let found = estimate_on("b200", &[("run_config.yaml", text)], job);
     assert_inputs(&found, "tp=2 cp=4 gbs=64 precision=mxfp8");
 }
+
+#[test]
+fn an_override_replaces_a_whole_list() {
+    let command = "python run.py model.recompute_granularity=selective \
+        'model.recompute_modules=[layernorm, mlp]'";
+    let files = [
+        ("run_config.yaml", &*fixture("run_config.yaml")),
+        ("run.sh", command),
+    ];
+    assert_inputs(
+        &estimate(&files, ""),
+        "recompute_modules=layernorm/mlp layers=94",
+    );
+}

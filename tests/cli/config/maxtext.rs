@@ -50,3 +50,13 @@ fn a_named_model_is_the_listed_one() {
     assert_inputs(&found, "model=llama31-8b seq=2048 gbs=64 recompute=full");
     assert_tells(&found, "value-inferred", "llama31-8b");
 }
+
+#[test]
+fn a_command_inside_a_string_keeps_its_quoted_values() {
+    let command = "xpk workload create --command \"python train.py base.yml \
+        per_device_batch_size=1 remat_policy='minimal' mlp_activations=['silu', 'linear']\"";
+    assert_inputs(
+        &on_tpus(&[("run.sh", command)]),
+        "recompute=selective gated_mlp=true",
+    );
+}

@@ -192,3 +192,10 @@ fn experts_that_differ_by_layer_are_asked_for() {
     let found = megatron("--deepspeed --num-experts 4 4 8 8", "");
     assert_asks_for(&found, "--experts", "not one whole number");
 }
+
+#[test]
+fn a_command_inside_a_string_ends_at_its_semicolon() {
+    let script = format!("srun sh -c 'python x.py {SMALL} --sequence-parallel; echo done'");
+    let found = estimate(&[("run.sh", &script)], "--count 8");
+    assert_inputs(&found, "sequence_parallel=true");
+}

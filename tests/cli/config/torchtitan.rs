@@ -45,3 +45,30 @@ fn flags_override_the_file() {
     ];
     assert_inputs(&estimate(&files, ""), "mbs=1 gbs=8 tp=2 count=16");
 }
+
+fn overridden(flags: &str) -> Outcome {
+    let command = format!("torchrun -m torchtitan.train {flags}");
+    let files = [
+        ("job.toml", &*fixture("torchtitan.toml")),
+        ("run.sh", &command),
+    ];
+    estimate(&files, "--count 16")
+}
+
+#[test]
+fn a_command_may_override_any_one_setting() {
+    assert_inputs(
+        &overridden("--activation_checkpoint.mode none"),
+        "recompute=none tp=2",
+    );
+}
+
+#[test]
+fn nothing_is_worked_out_from_a_size_that_is_left_open() {
+    for (flags, asked) in [
+        ("--training.global_batch_size $N", "--gbs"),
+        ("--parallelism.data_parallel_replicate_degree $N", "--fsdp"),
+    ] {
+        assert_asks_for(&overridden(flags), asked, "$N is not set");
+    }
+}

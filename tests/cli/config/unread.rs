@@ -2,7 +2,7 @@
 
 use super::support::{
     SMALL, assert_asks_for, assert_inputs, assert_no_finding, assert_tells, estimate,
-    estimate_among, fixture, megatron,
+    estimate_among, fixture, megatron, messages,
 };
 
 const PARTLY_READ: &str = "config-partly-read";
@@ -146,4 +146,14 @@ fn an_unknown_kind_of_kernel_or_graph_is_named() {
                    per_device_batch_size=2 attention=dot_produkt";
     let attention = estimate(&[("run.sh", command)], "--count 64");
     assert_tells(&attention, "setting-not-modelled", "`dot_produkt`");
+}
+
+#[test]
+fn launches_that_differ_in_any_setting_are_told() {
+    for (other_flags, warnings) in [("--fp8-format hybrid", 1), ("", 0)] {
+        let launch = format!("python x.py {SMALL}");
+        let script = format!("if nvidia-smi; then {launch} {other_flags}; else {launch}; fi");
+        let found = estimate(&[("run.sh", &script)], "--count 8");
+        assert_eq!(messages(&found, PARTLY_READ).len(), warnings);
+    }
 }

@@ -7,6 +7,9 @@ use crate::job::Input;
 /// The longest that a list of layers may become.
 pub const MAX_SYMBOLS: usize = 16_384;
 
+/// Repeats of repeats write a symbol several times, and `*1` can go on for ever.
+const MAX_WRITTEN: usize = MAX_DEPTH * MAX_SYMBOLS;
+
 /// Which layers have a feature.
 #[derive(Clone, Copy)]
 pub enum LayerPattern {
@@ -28,7 +31,7 @@ pub fn read(reader: &mut Reader<'_>, input: Input, name: &str) -> Option<Found<L
         _ => listed(&found.value),
     };
     if pattern.is_none() {
-        let why = format!("{} is no pattern of layers that we can read", found.name);
+        let why = format!("{} cannot be read as a pattern of layers", found.name);
         reader.unresolved(input, Some(&found.place), why);
     }
     Some(found.meaning(pattern?))
@@ -64,6 +67,7 @@ pub fn expand(text: &str) -> Option<String> {
     let mut group_starts = Vec::new();
     // Where the latest symbol or group starts, which is what a `*` repeats.
     let mut unit_start = 0;
+    let mut written = 0;
     let mut rest = text
         .chars()
         .filter(|c| !c.is_whitespace() && !"\\'\"".contains(*c))
@@ -76,7 +80,8 @@ pub fn expand(text: &str) -> Option<String> {
                 let digits = std::iter::from_fn(|| rest.next_if(char::is_ascii_digit));
                 let times: usize = digits.collect::<String>().parse().ok()?;
                 let unit: Vec<char> = symbols.get(unit_start..)?.to_vec();
-                if unit.len().checked_mul(times)? > MAX_SYMBOLS {
+                written += unit.len().checked_mul(times.max(1))?.min(MAX_WRITTEN);
+                if unit.len() * times > MAX_SYMBOLS || written > MAX_WRITTEN {
                     return None;
                 }
                 symbols.splice(unit_start.., unit.repeat(times));
@@ -107,6 +112,7 @@ mod tests {
         assert_eq!(expand("Et*2|(t,t|)*2mL").unwrap(), "Ett|tt|tt|mL");
         assert_eq!(expand("([0]*2+[1, 0]*2)").unwrap(), "001010");
         assert_eq!(expand("((t*999)*999)*999"), None);
+        assert_eq!(expand(&format!("t*9999{}", "*1".repeat(200))), None);
         assert_eq!(expand("t)"), None);
     }
 

@@ -4,11 +4,12 @@
 use std::mem;
 use std::path::PathBuf;
 
+use super::conditions::Brackets;
 use super::files::Files;
 use super::parse;
-use super::state::{CurrentFile, ExitStatus, FAILURE, SUCCESS, Shadowed, Shell, UnreadSource};
+use super::state::{CurrentFile, ExitStatus, FAILURE, Jump, SUCCESS, Shell, UnreadSource};
 use super::text::Text;
-use super::tree::{Assigned, DECLARERS, ShellAssignment, ShellCommand, Word, plain};
+use super::tree::{DECLARERS, ShellAssignment, ShellCommand, Word, plain};
 use crate::config::syntax::error::{Error, Result};
 use crate::config::syntax::place::Place;
 use crate::text;
@@ -36,30 +37,39 @@ impl Shell {
     ) -> Result<ExitStatus> {
         let fields = self.fields(words)?;
         let Some((program, arguments)) = fields.split_first() else {
+            self.output_status = SUCCESS;
             self.assign_all(assignments, place)?;
-            return Ok(SUCCESS);
+            return Ok(self.output_status);
         };
         let name = program.read();
         if let Some(body) = self.functions.get(&name).cloned() {
-            return self.call(&body, arguments);
-        }
-        if name == "local" {
-            self.shadow(assignments);
+            return self.with_variables(assignments, place, |shell| shell.call(&body, arguments));
         }
         match name.as_str() {
+            "local" => self.declare_local(assignments, arguments, place)?,
             name if DECLARERS.contains(&name) => self.declare(assignments, arguments, place)?,
             "unset" => self.unset(arguments, place)?,
-            "source" | "." => self.source(arguments.first().unwrap_or(program), place)?,
-            "[" => return Ok(self.test(&arguments[..arguments.len().saturating_sub(1)])),
-            "test" => return Ok(self.test(arguments)),
+            "source" | "." => {
+                self.source_with(assignments, arguments.first().unwrap_or(program), place)?
+            }
+            "[" => {
+                let inside = &arguments[..arguments.len().saturating_sub(1)];
+                return Ok(self.test(inside, Brackets::Single));
+            }
+            "test" => return Ok(self.test(arguments, Brackets::Single)),
             "let" => return self.evaluate_all(arguments, place),
             "cd" => self.change_folder(arguments, place)?,
-            "return" if self.doubt.is_none() => self.is_returning = true,
+            "set" => self.set_arguments(arguments),
+            "shift" => self.shift_arguments(arguments),
+            "return" => self.leave_function(arguments),
+            "break" => self.leave_loop(Jump::Break, arguments),
+            "continue" => self.leave_loop(Jump::Continue, arguments),
             // An `exit` under a condition guards against a wrong call, and ours is a right one.
-            "exit" if self.depth == 1 => self.is_returning = true,
+            "exit" if self.depth == 1 => self.pending_jump = Some(Jump::Return),
             "false" => return Ok(FAILURE),
-            "true" | ":" | "set" | "exit" | "return" => {}
+            "true" | ":" | "exit" => {}
             _ => {
+                self.doubt_assigned(&name, arguments, place)?;
                 let written = words.first().and_then(plain).unwrap_or(&name);
                 return Ok(self.program(written, fields, place));
             }
@@ -69,50 +79,44 @@ impl Shell {
 
     fn call(&mut self, body: &ShellCommand, arguments: &[Text]) -> Result<ExitStatus> {
         let outer_arguments = self.arguments.replace(arguments.to_vec());
-        let outer_shadowed = mem::take(&mut self.shadowed);
-        let status = self.command(body)?;
-        self.is_returning = false;
+        let status = self.enclosed(|shell| shell.command(body))?;
         self.arguments = outer_arguments;
-        let shadowed = mem::replace(&mut self.shadowed, outer_shadowed);
-        for Shadowed { name, items } in shadowed.into_iter().rev() {
-            match items {
-                Some(items) => self.variables.insert(name, items),
-                None => self.variables.remove(&name),
-            };
-        }
         Ok(status)
     }
 
-    fn shadow(&mut self, assignments: &[ShellAssignment]) {
-        for ShellAssignment { name, .. } in assignments {
-            let items = self.variables.get(name).cloned();
-            self.shadowed.push(Shadowed {
-                name: name.clone(),
-                items,
-            });
+    /// `set -- words`. With other words than plain ones it passes on the script's own arguments.
+    fn set_arguments(&mut self, arguments: &[Text]) {
+        if let [dashes, words @ ..] = arguments
+            && dashes.read() == "--"
+            && !words.is_empty()
+            && words
+                .iter()
+                .all(|word| word.certain().is_ok_and(|word| !word.is_empty()))
+        {
+            self.replace_arguments(words.to_vec());
         }
     }
 
-    fn declare(
-        &mut self,
-        assignments: &[ShellAssignment],
-        arguments: &[Text],
-        place: &Place,
-    ) -> Result<()> {
-        // `export "NAME=value"`
-        for argument in arguments {
-            if let [name, value] = &argument.split(|c| c == '=')[..] {
-                self.assign(&name.read(), vec![value.clone()], place)?;
-            }
+    fn shift_arguments(&mut self, arguments: &[Text]) {
+        let count = arguments
+            .first()
+            .map_or(Ok(1), |count| count.read().parse());
+        if let (Some(old), Ok(count)) = (&self.arguments, count)
+            && let Some(rest) = old.get(count..)
+        {
+            self.replace_arguments(rest.to_vec());
         }
-        self.assign_all(assignments, place)
     }
 
-    fn unset(&mut self, names: &[Text], place: &Place) -> Result<()> {
-        for name in names {
-            self.assign(&name.read(), Vec::new(), place)?;
+    fn replace_arguments(&mut self, mut arguments: Vec<Text>) {
+        self.charge(arguments.iter().map(Text::size).sum());
+        if let Some(reason) = self.doubt() {
+            arguments = arguments
+                .into_iter()
+                .map(|argument| argument.in_doubt(reason))
+                .collect();
         }
-        Ok(())
+        self.arguments = Some(arguments);
     }
 
     fn evaluate_all(&mut self, expressions: &[Text], place: &Place) -> Result<ExitStatus> {
@@ -131,43 +135,17 @@ impl Shell {
         Ok(())
     }
 
-    fn assign_all(&mut self, assignments: &[ShellAssignment], place: &Place) -> Result<()> {
-        for assignment in assignments {
-            let items = self.assigned_items(assignment)?;
-            self.assign(&assignment.name, items, place)?;
-        }
-        Ok(())
-    }
-
-    fn assigned_items(&mut self, assignment: &ShellAssignment) -> Result<Vec<Text>> {
-        let added = match &assignment.value {
-            Assigned::Array(words) => self.fields(words)?,
-            Assigned::Word(word) => vec![self.text(word)?],
-        };
-        let mut items = match self.variables.get(&assignment.name) {
-            Some(old) if assignment.appends => old.to_vec(),
-            _ => Vec::new(),
-        };
-        match (&assignment.value, items.first_mut()) {
-            (Assigned::Word(_), Some(first)) => added.into_iter().for_each(|text| first.push(text)),
-            _ => items.extend(added),
-        }
-        if items.is_empty() {
-            items.push(Text::default());
-        }
-        Ok(items)
-    }
-
     /// Notes a program that the script would start. `written` is its name as the script has it.
     fn program(&mut self, written: &str, fields: Vec<Text>, place: &Place) -> ExitStatus {
         let printed = self.printed(&fields, place);
         let status = if printed.is_some() { SUCCESS } else { None };
+        let doubt = self.doubt().cloned();
         if let Some(output) = &mut self.output {
             let mut printed = printed.unwrap_or_else(|| {
                 let reason = format!("it comes from running `{}`", text::clipped(written));
                 Text::unknown(&reason, place)
             });
-            if let Some(reason) = &self.doubt {
+            if let Some(reason) = &doubt {
                 printed = printed.in_doubt(reason);
             }
             output.push(printed);
@@ -196,6 +174,16 @@ impl Shell {
         Some(Text::new(&path.to_string_lossy(), place))
     }
 
+    /// `NAME=value source file`.
+    fn source_with(
+        &mut self,
+        assignments: &[ShellAssignment],
+        target: &Text,
+        place: &Place,
+    ) -> Result<()> {
+        self.with_variables(assignments, place, |shell| shell.source(target, place))
+    }
+
     fn source(&mut self, target: &Text, place: &Place) -> Result<()> {
         if self.source_depth >= MAX_SOURCE_DEPTH {
             return Err(Error::SourcedTooDeep {
@@ -217,9 +205,8 @@ impl Shell {
         };
         let outer = mem::replace(&mut self.file, file);
         self.source_depth += 1;
-        self.list(&commands)?;
+        self.enclosed(|shell| shell.list(&commands))?;
         self.source_depth -= 1;
-        self.is_returning = false;
         self.file = outer;
         Ok(())
     }

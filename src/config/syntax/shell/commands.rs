@@ -3,7 +3,8 @@
 use std::rc::Rc;
 use std::slice;
 
-use super::state::{ExitStatus, FAILURE, SUCCESS, Shell, both, either, not};
+use super::conditions::Brackets;
+use super::state::{ExitStatus, FAILURE, Jump, SUCCESS, Shell, both, either, not};
 use super::text::Text;
 use super::tree::{Arm, Branch, CommandKind, ListLink, Loop, ShellCommand, Word};
 use crate::config::syntax::error::Result;
@@ -17,7 +18,7 @@ impl Shell {
     pub fn list(&mut self, commands: &[ShellCommand]) -> Result<ExitStatus> {
         let mut status = SUCCESS;
         for command in commands {
-            if self.is_returning {
+            if self.pending_jump.is_some() {
                 break;
             }
             status = self.command(command)?;
@@ -39,14 +40,16 @@ impl Shell {
             CommandKind::Chain(links) => self.chain(links, place)?,
             CommandKind::If(branches) => self.branches(branches, place)?,
             CommandKind::Case { subject, arms } => self.case(subject, arms, place)?,
-            CommandKind::Loop(repeated) => self.repeat(repeated, place)?,
+            CommandKind::Loop(repeated) => {
+                self.up_to(Jump::Break, |shell| shell.repeat(repeated, place))?
+            }
             CommandKind::Function { name, body } => {
                 self.functions.insert(name.clone(), Rc::clone(body));
                 SUCCESS
             }
             CommandKind::Test(words) => {
                 let texts: Result<Vec<Text>> = words.iter().map(|word| self.text(word)).collect();
-                self.test(&texts?)
+                self.test(&texts?, Brackets::Double)
             }
             CommandKind::Arithmetic(expression) => {
                 let expression = self.text(expression)?;
@@ -60,7 +63,7 @@ impl Shell {
     /// What `$(commands)` prints.
     pub fn output_of(&mut self, commands: &[ShellCommand], place: &Place) -> Result<Text> {
         let outer = self.output.replace(Vec::new());
-        self.subshell(commands, place)?;
+        self.output_status = self.subshell(commands, place)?;
         let printed = std::mem::replace(&mut self.output, outer);
         Ok(Text::join(&printed.unwrap_or_default(), place))
     }
@@ -80,9 +83,9 @@ impl Shell {
                     "it depends on the condition at {place}, \
                      which only running the script would decide"
                 );
-                let outer = self.doubt.replace(reason.into());
+                let outer = self.branch_doubt.replace(reason.into());
                 self.list(commands)?;
-                self.doubt = outer;
+                self.branch_doubt = outer;
                 Ok(None)
             }
         }
@@ -96,10 +99,9 @@ impl Shell {
         self.spend(copied.sum(), place)?;
         let variables = self.variables.clone();
         let folder = self.folder.clone();
-        let status = self.list(commands)?;
+        let status = self.enclosed(|shell| shell.list(commands))?;
         self.variables = variables;
         self.folder = folder;
-        self.is_returning = false;
         Ok(status)
     }
 
@@ -132,27 +134,31 @@ impl Shell {
 
     fn branches(&mut self, branches: &[Branch], place: &Place) -> Result<ExitStatus> {
         let mut any_taken = FAILURE;
+        let mut status = SUCCESS;
         for branch in branches {
             if any_taken == SUCCESS {
                 break;
             }
             let holds = self.list(&branch.condition)?;
-            self.list_if(both(not(any_taken), holds), &branch.body, place)?;
+            let runs = both(not(any_taken), holds);
+            status = both(status, self.list_if(runs, &branch.body, place)?);
             any_taken = either(any_taken, holds);
         }
-        Ok(SUCCESS)
+        Ok(status)
     }
 
     fn case(&mut self, subject: &Word, arms: &[Arm], place: &Place) -> Result<ExitStatus> {
         let subject = self.text(subject)?;
         let subject = self.assume(&subject);
         let mut any_taken = FAILURE;
+        let mut status = SUCCESS;
         for arm in arms {
             let holds = self.matches_any(subject.as_deref(), &arm.patterns)?;
-            self.list_if(both(not(any_taken), holds), &arm.body, place)?;
+            let runs = both(not(any_taken), holds);
+            status = both(status, self.list_if(runs, &arm.body, place)?);
             any_taken = either(any_taken, holds);
         }
-        Ok(SUCCESS)
+        Ok(status)
     }
 
     fn matches_any(&mut self, subject: Option<&str>, patterns: &[Word]) -> Result<ExitStatus> {
@@ -178,7 +184,10 @@ impl Shell {
         if !items.is_empty() && items.iter().all(is_known_word) {
             for item in items {
                 self.assign(variable, vec![item], place)?;
-                self.list(body)?;
+                self.turn(SUCCESS, body, place)?;
+                if self.pending_jump.is_some() {
+                    break;
+                }
             }
             return Ok(SUCCESS);
         }
@@ -188,11 +197,26 @@ impl Shell {
         let has_case = body
             .iter()
             .any(|command| matches!(command.kind, CommandKind::Case { .. }));
-        if has_case && self.arguments.is_none() {
+        let mut arguments = self.arguments.iter().flatten();
+        let has_arguments = arguments.any(|argument| !argument.read().is_empty());
+        if has_case && !has_arguments {
             self.assumed_unset.insert("@".to_owned());
             return Ok(SUCCESS);
         }
-        self.list_if(None, body, place)
+        self.turn(None, body, place)
+    }
+
+    /// Follows one turn of a loop.
+    fn turn(
+        &mut self,
+        runs: ExitStatus,
+        body: &[ShellCommand],
+        place: &Place,
+    ) -> Result<ExitStatus> {
+        self.loop_depth += 1;
+        let status = self.up_to(Jump::Continue, |shell| shell.list_if(runs, body, place))?;
+        self.loop_depth -= 1;
+        Ok(status)
     }
 }
 

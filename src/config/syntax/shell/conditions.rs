@@ -12,6 +12,13 @@ const COMPARISONS: [&str; 12] = [
 ];
 const MAX_REGEX_BYTES: usize = 1 << 16;
 
+/// `[` takes its operands as they are, and `[[` takes them for patterns and arithmetic.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Brackets {
+    Single,
+    Double,
+}
+
 /// The answers so far inside one pair of parentheses.
 struct Parentheses {
     /// Of the alternatives before the last `||`.
@@ -40,7 +47,7 @@ impl Parentheses {
 }
 
 impl Shell {
-    pub fn test(&mut self, words: &[Text]) -> ExitStatus {
+    pub fn test(&mut self, words: &[Text], brackets: Brackets) -> ExitStatus {
         let mut outer = Vec::new();
         let mut group = Parentheses::EMPTY;
         let mut rest = words;
@@ -49,7 +56,7 @@ impl Shell {
             if let [operator, right, behind @ ..] = others
                 && COMPARISONS.contains(&operator.read().as_str())
             {
-                group.add(self.compare(first, &operator.read(), right));
+                group.add(self.compare(first, &operator.read(), right, brackets));
                 rest = behind;
                 continue;
             }
@@ -71,6 +78,10 @@ impl Shell {
                 (operator, [operand, behind @ ..]) if is_unary(operator) => {
                     group.add(self.examine(operator, operand));
                     rest = behind;
+                }
+                // An empty variable without quotes has left a comparison short of an operand.
+                (operator, _) if COMPARISONS.contains(&operator) && words.len() > 1 => {
+                    return FAILURE;
                 }
                 _ => group.add(self.examine("-n", first)),
             }
@@ -101,12 +112,20 @@ impl Shell {
         }
     }
 
-    fn compare(&mut self, left: &Text, operator: &str, right: &Text) -> ExitStatus {
+    fn compare(
+        &mut self,
+        left: &Text,
+        operator: &str,
+        right: &Text,
+        brackets: Brackets,
+    ) -> ExitStatus {
         let left = self.assume(left)?;
         let right = self.assume(right)?;
         match operator {
             "<" => Some(left < right),
             ">" => Some(left > right),
+            "=" | "==" if brackets == Brackets::Single => Some(left == right),
+            "!=" if brackets == Brackets::Single => Some(left != right),
             "=" | "==" => self.matches(&left, &right),
             "!=" => not(self.matches(&left, &right)),
             "=~" => {
@@ -116,22 +135,30 @@ impl Shell {
                     .build();
                 Some(pattern.ok()?.is_match(&left))
             }
-            _ => self.compare_numbers(&left, operator, &right),
+            _ if brackets == Brackets::Single => {
+                match (left.trim().parse(), right.trim().parse()) {
+                    (Ok(left), Ok(right)) => compare_numbers(left, operator, right),
+                    _ => FAILURE,
+                }
+            }
+            _ => {
+                let left = self.calculate(&left, Unset::IsZero).ok()?;
+                let right = self.calculate(&right, Unset::IsZero).ok()?;
+                compare_numbers(left, operator, right)
+            }
         }
     }
+}
 
-    fn compare_numbers(&self, left: &str, operator: &str, right: &str) -> ExitStatus {
-        let left = self.calculate(left, Unset::IsZero).ok()?;
-        let right = self.calculate(right, Unset::IsZero).ok()?;
-        match operator {
-            "-eq" => Some(left == right),
-            "-ne" => Some(left != right),
-            "-lt" => Some(left < right),
-            "-le" => Some(left <= right),
-            "-gt" => Some(left > right),
-            "-ge" => Some(left >= right),
-            _ => None,
-        }
+fn compare_numbers(left: i64, operator: &str, right: i64) -> ExitStatus {
+    match operator {
+        "-eq" => Some(left == right),
+        "-ne" => Some(left != right),
+        "-lt" => Some(left < right),
+        "-le" => Some(left <= right),
+        "-gt" => Some(left > right),
+        "-ge" => Some(left >= right),
+        _ => None,
     }
 }
 

@@ -4,6 +4,7 @@ use super::patterns::{self, MAX_PATTERN_BYTES};
 use super::state::Shell;
 use super::text::{Doubt, Text, is_separator};
 use super::tree::{PartKind, Variable, Word, WordPart, name_length, plain};
+use super::variables::is_empty_array;
 use crate::config::syntax::error::Result;
 use crate::config::syntax::limits::{check_depth, check_value_size};
 use crate::config::syntax::place::Place;
@@ -161,7 +162,9 @@ impl Shell {
         let Variable { name, operator, .. } = variable;
         let text = Text::join(items, place).certain()?;
         if variable.is_length {
-            let length = if variable.index.is_some() {
+            let length = if is_empty_array(items) {
+                0
+            } else if variable.index.is_some() {
                 items.len()
             } else {
                 text.chars().count()
@@ -189,7 +192,7 @@ impl Shell {
             None => Ok(0),
         };
         Ok(match index {
-            Ok(index) => item_at(items, index).map(|item| vec![item]),
+            Ok(index) => item_at(&items.unwrap_or_default(), index).map(|item| vec![item.clone()]),
             Err(reason) => Some(vec![Text::unknown(&reason, place)]),
         })
     }
@@ -218,6 +221,11 @@ fn counts_as_missing(value: &Text, operator: &str) -> bool {
     is_empty && (operator.starts_with(':') || value.certain().is_err())
 }
 
-fn item_at(items: Option<Vec<Text>>, index: i64) -> Option<Text> {
-    items?.into_iter().nth(index.try_into().ok()?)
+/// A negative index counts from the end. An item that is not known may stand for several.
+fn item_at(items: &[Text], index: i64) -> Option<&Text> {
+    let start = if index < 0 { items.len() as i64 } else { 0 };
+    let position = usize::try_from(start + index).ok()?;
+    items
+        .get(position)
+        .or_else(|| items.iter().find(|item| item.assumed().is_none()))
 }

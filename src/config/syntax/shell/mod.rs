@@ -2,8 +2,8 @@
 //! `source` are followed. No program is started, nothing is written, and the environment is not
 //! looked at.
 //!
-//! `cursor`, `words` and `parse` build a `tree`. `commands`, `builtins`, `conditions`, `expand`
-//! and `numbers` follow it, and keep what they learn in a `state::Shell`.
+//! `cursor`, `words` and `parse` build a `tree`. The other modules follow it, and keep what they
+//! learn in a `state::Shell`.
 
 mod arithmetic;
 mod builtins;
@@ -12,6 +12,7 @@ mod conditions;
 mod cursor;
 mod expand;
 mod files;
+mod jumps;
 mod numbers;
 mod parse;
 mod patterns;
@@ -21,6 +22,7 @@ mod state;
 mod tests;
 mod text;
 mod tree;
+mod variables;
 mod words;
 
 pub use files::Files;

@@ -26,7 +26,10 @@ impl Shell {
     pub fn arithmetic(&mut self, expression: &Text, place: &Place) -> Result<ExitStatus> {
         let written = expression.read();
         let written = written.trim();
-        let (name, rest) = written.split_at(name_length(written));
+        let (name, rest) = match written.split_at_checked(2) {
+            Some((step @ ("++" | "--"), name)) => (name, step),
+            _ => written.split_at(name_length(written)),
+        };
         let Some(assigned) = assigned_expression(name, rest.trim_start()) else {
             return Ok(self.is_nonzero(expression));
         };

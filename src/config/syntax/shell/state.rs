@@ -19,6 +19,14 @@ pub type ExitStatus = Option<bool>;
 pub const SUCCESS: ExitStatus = Some(true);
 pub const FAILURE: ExitStatus = Some(false);
 
+/// A command that skips those behind it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Jump {
+    Continue,
+    Break,
+    Return,
+}
+
 /// A `source` that could not be followed.
 pub struct UnreadSource {
     pub place: Place,
@@ -53,11 +61,21 @@ pub struct Shell {
     pub functions: BTreeMap<String, Rc<ShellCommand>>,
     /// Those of the current function. The script's own are not known.
     pub arguments: Option<Vec<Text>>,
-    /// Why the current commands may not run at all.
-    pub doubt: Option<Rc<str>>,
+    /// Why the current branch may not run at all.
+    pub branch_doubt: Option<Rc<str>>,
     /// What has been printed inside `$(...)`.
     pub output: Option<Vec<Text>>,
-    pub is_returning: bool,
+    /// That of the latest `$(...)`.
+    pub output_status: ExitStatus,
+    /// A jump that has been made and has not landed yet.
+    pub pending_jump: Option<Jump>,
+    /// Jumps that may have been made, each with the reason for the doubt.
+    pub possible_jumps: BTreeMap<Jump, Rc<str>>,
+    /// What the latest `return` gave.
+    pub returned: ExitStatus,
+    /// Whether the current function may have returned a failure by now.
+    pub may_have_failed: bool,
+    pub loop_depth: usize,
     pub depth: usize,
     pub source_depth: usize,
     /// About the bytes handled so far.
@@ -91,9 +109,14 @@ impl Shell {
             shadowed: Vec::new(),
             functions: BTreeMap::new(),
             arguments: None,
-            doubt: None,
+            branch_doubt: None,
             output: None,
-            is_returning: false,
+            output_status: SUCCESS,
+            pending_jump: None,
+            possible_jumps: BTreeMap::new(),
+            returned: SUCCESS,
+            may_have_failed: false,
+            loop_depth: 0,
             depth: 0,
             source_depth: 0,
             work: Cell::new(0),
@@ -105,6 +128,13 @@ impl Shell {
 
     pub fn place(&self, line: u64) -> Place {
         Place::new(&self.file.shown, line)
+    }
+
+    /// Why the current command may not run at all.
+    pub fn doubt(&self) -> Option<&Rc<str>> {
+        self.branch_doubt
+            .as_ref()
+            .or(self.possible_jumps.values().next())
     }
 
     /// Counts work that the next [`Shell::spend`] holds against the limit.
@@ -119,7 +149,7 @@ impl Shell {
 
     /// Sets a variable, or unsets it if there are no `items`.
     pub fn assign(&mut self, name: &str, mut items: Vec<Text>, place: &Place) -> Result<()> {
-        if let Some(reason) = &self.doubt {
+        if let Some(reason) = self.doubt() {
             let old = self.variables.get(name).map(|old| Text::join(old, place));
             let new = Text::join(&items, place);
             items = vec![Text::either(&old.unwrap_or_default(), &new, reason, place)];

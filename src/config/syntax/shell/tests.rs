@@ -60,6 +60,32 @@ const AS_IN_BASH: &[(&str, &str)] = &[
     ),
     ("X=1; f() { for a do :; done; }", "1"),
     ("X=1\nexit 0\nX=2", "1"),
+    (
+        "for n in 8 4 2; do if ((12 % n == 0)); then X=$n; break; fi; done; X+=.",
+        "4.",
+    ),
+    ("for n in 2 4; do [ $n = 4 ] && continue; X=$n; done", "2"),
+    (
+        "f() { for n in 2 4; do X=$n; return; done; X=0; }; f; X+=.",
+        "2.",
+    ),
+    ("X=1; break; X=2", "2"),
+    (
+        "f() { [ $1 -gt 8 ] && return 0; return 1; }; f 9 && X=a; f 2 || X+=b",
+        "ab",
+    ),
+    (
+        "f() { if [ $1 = a ]; then true; else false; fi; }; X=1; f b && X=2",
+        "1",
+    ),
+    ("f() { shift; X=$1; }; f 2 4; set -- 5; X+=${1:-1}", "45"),
+    (
+        "E=; X=1; [ $E = a ] && X=2; [ \"$E\" -ne 1 ] && X=3; [ a = '*' ] && X=4",
+        "1",
+    ),
+    ("f() { X=${T:-1}; }; T=4 f; X+=${T:-2}", "42"),
+    ("X=1; f() { local X; X=4; }; f; ((++X))", "2"),
+    ("A=(); X=${#A[@]}; A+=(3 4); X+=${A[0]}${A[-1]}", "034"),
 ];
 
 #[test]
@@ -82,6 +108,26 @@ fn what_reading_cannot_tell_is_never_guessed() {
             "condition at job.sh:1",
         ),
         ("X=1\n[ -d /data ] || unset X", "condition at job.sh:2"),
+        ("X=1; read X Y <<< '4 2'", "set by `read`"),
+        ("X=1; printf -v X %d 4", "set by `printf`"),
+        ("X=1; eval export X=4", "set by `eval`"),
+        ("A=(1 1); A[0]=4; X=${A[0]}", "assigned by index"),
+        ("A=([7]=4); X=${A[7]:-1}", "assigned by index"),
+        ("A=($(nproc)); X=${A[1]:-1}", "running `nproc`"),
+        ("X=1; if Y=$(grep a b); then X=2; fi", "condition at"),
+        ("X=1; f() { grep a b && return; X=4; }; f", "condition at"),
+        (
+            "X=1; f() { grep a b || return 1; :; }; f && X=4",
+            "condition at",
+        ),
+        (
+            "for n in 1 2; do X=$n; grep a b && break; done",
+            "condition at",
+        ),
+        (
+            "for a in 1 2; do for b in 1; do X=$a; break 2; done; done",
+            "several loops",
+        ),
         ("X=$((1 / 0))", "1 / 0 has no value"),
         ("A=A; X=$((A))", "refers to itself"),
     ] {
@@ -90,6 +136,18 @@ fn what_reading_cannot_tell_is_never_guessed() {
             "{source}: {:?}",
             x_after(source)
         );
+    }
+}
+
+#[test]
+fn guards_and_options_that_are_not_given_change_nothing() {
+    for source in [
+        "f() { [ -d /data ] || return 1; X=2; }; f",
+        "for n in 1; do grep a b && break; done; X=2",
+        "f() { grep a b && return; }; f; X=2",
+        "X=2; f() { while [ $# -gt 0 ]; do case $1 in -x) X=$2;; esac; done; }; f \"$@\"",
+    ] {
+        assert_eq!(x_after(source).as_deref(), Ok("2"), "{source}");
     }
 }
 

@@ -39,7 +39,7 @@ pub struct Text(Vec<Piece>);
 
 /// What parts the words of a command that is itself text, as behind `sh -c`.
 pub fn is_separator(character: char) -> bool {
-    character.is_whitespace() || "\"'\\".contains(character)
+    character.is_whitespace() || ";\"'\\".contains(character)
 }
 
 impl Text {
