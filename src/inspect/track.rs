@@ -7,6 +7,8 @@ use super::stopwatch::Stopwatch;
 
 /// PaxML's default for `compute_steps_per_sec_interval_steps`.
 const PAX_INTERVAL: u64 = 10;
+/// A silence of more than so many logging intervals is a pause, as when a job is requeued.
+const PAUSE_IN_INTERVALS: f64 = 5.0;
 
 #[derive(Default)]
 pub struct Track {
@@ -131,6 +133,11 @@ impl Track {
     fn steps_since_last_line(&self, seconds: f64, event: &Event) -> Option<u64> {
         if let (Some(then), Some(now)) = (self.latest_clock, event.clock_seconds) {
             let steps = ((now - then) / seconds).round();
+            if let [_, .., last] = &self.series.points[..]
+                && steps > last.steps as f64 * PAUSE_IN_INTERVALS
+            {
+                return Some(last.steps);
+            }
             if steps > 0.0 {
                 return Some(steps as u64);
             }

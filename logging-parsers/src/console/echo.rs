@@ -152,6 +152,7 @@ impl OpenEcho {
             r"|Configuration Summary \(Non-Default Values",
         )
         .find(line)?;
+        // The four headings differ in their first character.
         let style = match heading.as_str().as_bytes()[0] {
             b'*' if is_from_nemos_logger(&line[..heading.start()]) => EchoStyle::NemoExperiment,
             b'-' => EchoStyle::BridgeTask,

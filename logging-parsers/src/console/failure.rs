@@ -15,7 +15,7 @@ pub fn read(line: &str) -> Option<Found> {
     Some(Framework::Runtime.says(kinds))
 }
 
-/// One search spares most lines the others. Each line that they find matches it.
+/// A quick test that rules out most lines. Every line that tells of a failure must pass it.
 fn may_tell_of_failure(line: &str) -> bool {
     pattern!(
         r"[Ee]rror|Exception|[Ss]ignal|SIG|Killed|core dumped|NaN|Interrupt|Watchdog",

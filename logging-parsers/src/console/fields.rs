@@ -1,4 +1,4 @@
-//! Picks numbers and timestamps out of a line, whatever launchers have put in front of it.
+//! Picks numbers out of a line, whatever launchers have put in front of it.
 
 pub const MIB: f64 = (1u64 << 20) as f64;
 pub const GIB: f64 = (1u64 << 30) as f64;
@@ -49,45 +49,6 @@ pub fn whole(line: &str, label: &str) -> Option<u64> {
     any_number(line, label)
         .filter(|number| number.fract() == 0.0 && (0.0..1e15).contains(number))
         .map(|number| number as u64)
-}
-
-/// The first timestamp of a line in seconds: `2025-01-02 03:04:05,678`, Primus's
-/// `20250102 03:04:05`, or absl's `I0102 03:04:05.678901`.
-pub fn clock(line: &str) -> Option<f64> {
-    let stamp = pattern!(
-        r"(?:(?<year>[0-9]{4})-?(?<month>[0-9]{2})-?(?<day>[0-9]{2})[ T]",
-        r"|[IWEF](?<absl_month>[0-9]{2})(?<absl_day>[0-9]{2}) )",
-        r"(?<hour>[0-9]{2}):(?<minute>[0-9]{2}):(?<second>[0-9]{2})(?:[.,](?<fraction>[0-9]+))?",
-    )
-    .captures(line)?;
-    // A leap year stands in where none is given, so that every date exists.
-    let days = days_from_civil(
-        group(&stamp, "year").unwrap_or(2000),
-        group(&stamp, "month").or(group(&stamp, "absl_month"))?,
-        group(&stamp, "day").or(group(&stamp, "absl_day"))?,
-    );
-    let hours = days * 24 + group(&stamp, "hour")?;
-    let minutes = hours * 60 + group(&stamp, "minute")?;
-    let seconds = minutes * 60 + group(&stamp, "second")?;
-    let fraction = match stamp.name("fraction") {
-        Some(digits) => format!("0.{}", digits.as_str()).parse().ok()?,
-        None => 0.0,
-    };
-    Some(seconds as f64 + fraction)
-}
-
-fn group(stamp: &regex::Captures<'_>, name: &str) -> Option<i64> {
-    stamp.name(name)?.as_str().parse().ok()
-}
-
-/// Days since 1970, with years counted from March so that a leap day comes last.
-fn days_from_civil(year: i64, month: i64, day: i64) -> i64 {
-    let (year, month) = if month <= 2 {
-        (year - 1, month + 9)
-    } else {
-        (year, month - 3)
-    };
-    year * 365 + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5 + day - 719_469
 }
 
 #[cfg(test)]

@@ -15,6 +15,7 @@
 //! assert_eq!((step.number, step.seconds), (Some(12), Some(4.25)));
 //! ```
 
+mod clock;
 mod deepspeed;
 mod echo;
 mod event;

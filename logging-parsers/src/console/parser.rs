@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 
+use super::clock::Clock;
 use super::echo::Echo;
 use super::event::{Event, Found};
-use super::fields::{self, pattern};
+use super::fields::pattern;
 use super::{deepspeed, failure, maxtext, megatron, nemo, paxml, torchtitan};
 
 /// Of a longer line, only this many bytes at its end are read.
@@ -21,6 +22,7 @@ pub struct Parser {
     line_feeds: u64,
     /// Counted only until the first line feed, for files whose lines end in a bare CR.
     carriage_returns: u64,
+    clock: Clock,
     echo: Echo,
     nemo: nemo::Reader,
     paxml: paxml::Reader,
@@ -102,7 +104,7 @@ impl Parser {
             report(Event {
                 line: number,
                 framework: found.framework,
-                clock_seconds: fields::clock(text),
+                clock_seconds: self.clock.read(text),
                 kind,
             });
         }
@@ -121,7 +123,7 @@ impl Parser {
     }
 }
 
-/// One search spares most lines those of the readers. Each line that a reader knows matches it.
+/// A quick test that rules out most lines. Every line that a reader knows must pass it.
 fn may_be_known(line: &str) -> bool {
     pattern!(
         r"iteration|Step Time|memory \(|\.[ :]|world size|parallel with|vocab|using torch|timing",

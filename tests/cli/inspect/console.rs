@@ -143,3 +143,14 @@ fn bridges_summary_gives_its_settings() {
     let expected = json!({ "name": "mbs", "value": "2", "line": 3 });
     assert_eq!(found["hyperparameters"], json!([expected]));
 }
+
+#[test]
+fn a_pause_between_lines_without_a_number_adds_no_steps() {
+    let mut log = String::new();
+    for line in 0..20 {
+        let pause = if line > 10 { 2000 } else { 0 };
+        let stamp = time_of_day(f64::from(40 * line + pause));
+        log += &format!("I0801 {stamp} steps/sec: 0.25\n");
+    }
+    assert_eq!(inspect_text(&log, "").json()["steps_done"], 200);
+}
