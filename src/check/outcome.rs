@@ -201,9 +201,12 @@ pub struct RunReport {
     pub status: Option<String>,
     /// Whether its time may enter the score; if not, it ranks slowest.
     pub valid: bool,
-    /// Equal for logs with the same records.
+    /// Equal for logs whose records have the same times and sizes.
     #[serde(skip)]
     pub fingerprint: Option<u64>,
+    /// Equal for logs with the same records. `None` unless it was asked for.
+    #[serde(skip)]
+    pub digest: Option<u64>,
     #[serde(skip)]
     pub evaluations: Vec<Evaluation>,
 }

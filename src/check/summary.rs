@@ -106,6 +106,7 @@ fn run_report(judged: &JudgedRun) -> RunReport {
         compliant: judged.compliant,
         valid: judged.valid_minutes().is_some(),
         fingerprint: run.fingerprint,
+        digest: None,
         status: run.status.clone(),
         evaluations: Vec::new(),
     }

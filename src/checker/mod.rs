@@ -4,6 +4,7 @@
 pub mod archive;
 mod config;
 pub mod destination;
+mod digests;
 mod error;
 mod merge;
 mod presentation;
@@ -48,12 +49,7 @@ pub fn check(request: &Request, progress: &Progress) -> Result<Report, Error> {
     }
     let mut parts = Vec::new();
     for (found, settings) in discoveries.iter().zip(&all_settings) {
-        parts.push(check_scope(
-            found,
-            settings,
-            request.write_scaling,
-            progress,
-        )?);
+        parts.push(check_scope(found, settings, request, progress)?);
     }
     check::compare_parts(&mut parts);
     for (part, scope) in parts.iter_mut().zip(&scopes) {
@@ -96,13 +92,16 @@ fn discover(
 fn check_scope<'a>(
     found: &'a Discovery,
     settings: &'a Settings,
-    write_scaling: WriteScaling,
+    request: &Request,
     progress: &Progress,
 ) -> Result<Part<'a>, Error> {
     let mut part = check::check_part(found, &settings.catalog, &settings.options, progress)?;
     let is_round_certain = rival_rounds::confirm_guesses(&mut part.report, found, settings);
-    if is_round_certain && write_scaling != WriteScaling::Never {
-        part.report = scaling::write(part.report, found.clone(), settings, write_scaling)?;
+    if is_round_certain && request.write_scaling != WriteScaling::Never {
+        part.report = scaling::write(part.report, found.clone(), settings, request.write_scaling)?;
+    }
+    if request.digest_logs {
+        digests::add(&mut part.report, found);
     }
     Ok(part)
 }

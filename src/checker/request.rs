@@ -41,6 +41,8 @@ pub struct Request {
     pub seed_bypass: bool,
     /// Keep each run's evaluations, which the HTML report plots.
     pub keep_evaluations: bool,
+    /// Give each run a digest of its records, by which two packages are compared.
+    pub digest_logs: bool,
     pub write_scaling: WriteScaling,
 }
 

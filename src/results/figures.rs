@@ -1,5 +1,6 @@
 //! Figures of a checked result that tables and comparisons share.
 
+use crate::catalog::Unit;
 use crate::check::ResultReport;
 use crate::convergence::dropped_of;
 use crate::stats;
@@ -29,4 +30,13 @@ pub fn comparable(name: &str) -> String {
     let mut name = name.to_lowercase();
     name.retain(char::is_alphanumeric);
     name
+}
+
+/// How far a run trained, in a unit that does not depend on the batch size as steps do.
+pub fn work(converged_at: Option<f64>, unit: Unit, batch_size: Option<u64>) -> Option<(f64, Unit)> {
+    let point = converged_at.filter(|point| *point > 0.0)?;
+    match unit {
+        Unit::Steps => Some((point * batch_size? as f64, Unit::Samples)),
+        _ => Some((point, unit)),
+    }
 }

@@ -77,6 +77,18 @@ fn one_replaced_log_and_a_changed_description_are_named() {
 }
 
 #[test]
+fn a_value_that_was_edited_to_one_of_the_same_length_is_a_change() {
+    let file = log("results/paxml/gpt3", 0);
+    let new = Package::passing().replace(&file, "2.691395", "2.691396");
+    let found = changes(&new);
+    assert_eq!(names(&found), ["log"]);
+    assert_eq!(found[0]["new"]["file"], "result_0.txt");
+    let text = new.run(&format!("diff {ROOT}/fixtures/passing . --ruleset 4.1"));
+    let row = "converged_at 1,409,286,144  other records";
+    assert!(text.stdout.contains(row), "{text:?}");
+}
+
+#[test]
 fn other_runs_on_other_hardware_are_another_result() {
     let new = Package::passing().edit(LORA, slowed).replace(
         "systems/node.json",

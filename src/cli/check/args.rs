@@ -164,6 +164,7 @@ impl Args {
             rcp_bypass: self.rcp_bypass,
             seed_bypass: self.seed_checker_bypass,
             keep_evaluations: false,
+            digest_logs: false,
             write_scaling,
         }
     }

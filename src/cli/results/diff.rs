@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 
 use super::checking::{self, Checked};
 use crate::catalog::Catalog;
-use crate::checker::is_archive;
+use crate::checker::{Request, is_archive};
 use crate::cli::Status;
 use crate::cli::output::Format;
 use crate::inspect::{self, Inspection};
@@ -72,11 +72,8 @@ fn inspect_log(catalog: &Catalog, log: &Path, ruleset: Option<&str>) -> Result<I
 }
 
 fn of_packages(args: &Args, data: Option<&Path>) -> Result<Difference> {
-    let mut request = args.check.request(vec![args.old.clone()], data);
-    request.ruleset = args.ruleset_of_old().map(str::to_owned);
-    let old_report = checking::check(&request)?.report;
-    let request = args.check.request(vec![args.new.clone()], data);
-    let Checked { report, catalog } = checking::check(&request)?;
+    let old_report = check(args, &args.old, args.ruleset_of_old(), data)?.report;
+    let Checked { report, catalog } = check(args, &args.new, args.check.ruleset.as_deref(), data)?;
     let old = CheckedPath {
         path: &args.old,
         report: &old_report,
@@ -86,4 +83,12 @@ fn of_packages(args: &Args, data: Option<&Path>) -> Result<Difference> {
         report: &report,
     };
     Ok(diff::of_packages(&old, &new, &catalog)?)
+}
+
+fn check(args: &Args, path: &Path, ruleset: Option<&str>, data: Option<&Path>) -> Result<Checked> {
+    checking::check(&Request {
+        ruleset: ruleset.map(str::to_owned),
+        digest_logs: true,
+        ..args.check.request(vec![path.to_owned()], data)
+    })
 }

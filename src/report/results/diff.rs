@@ -49,14 +49,14 @@ fn of_logs(difference: &Difference) -> String {
 fn changes_table(changes: &[DiffEntry]) -> String {
     let rows = changes.iter().map(|change| {
         let [old, new] = shown_apart(&change.old, &change.new);
-        vec![change.what.clone(), old, new, relative(change)]
+        vec![change.what.clone(), old, new, remark(change)]
     });
     table::render(&["what", "old", "new", ">change"], rows)
 }
 
 /// Both values, in full where they would look alike otherwise.
 fn shown_apart(old: &Value, new: &Value) -> [String; 2] {
-    let short = [old, new].map(|value| shortened(&shown(value)));
+    let short = [old, new].map(shown);
     if short[0] == short[1] && !old.is_object() {
         [old.to_string(), new.to_string()]
     } else {
@@ -75,18 +75,22 @@ fn shown(value: &Value) -> String {
     match value {
         Value::Null => cells::name(None),
         Value::String(text) if text.trim().is_empty() => value.to_string(),
-        Value::String(text) => text.clone(),
+        Value::String(text) => shortened(text),
         Value::Number(number) => cells::number(number.as_f64()),
         Value::Object(members) => {
             let known = members.iter().filter(|(_, member)| !member.is_null());
             let parts = known.map(|(name, member)| format!("{name} {}", shown(member)));
             Vec::from_iter(parts).join(", ")
         }
-        Value::Bool(_) | Value::Array(_) => value.to_string(),
+        Value::Bool(_) | Value::Array(_) => shortened(&value.to_string()),
     }
 }
 
-fn relative(change: &DiffEntry) -> String {
+fn remark(change: &DiffEntry) -> String {
+    // Only a log can change and keep all the figures that are shown of it.
+    if change.old == change.new {
+        return "other records".to_owned();
+    }
     match (change.old.as_f64(), change.new.as_f64()) {
         (Some(old), Some(new)) if old > 0.0 => cells::percent(Some(new / old - 1.0)),
         _ => String::new(),

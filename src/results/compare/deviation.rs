@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::catalog::Unit;
+use crate::results::figures;
 use crate::results::published::PublishedResult;
 use crate::stats;
 
@@ -29,12 +30,7 @@ impl Effort {
 
     /// The minutes that one unit of training takes, with its share of evaluation.
     fn pace(&self) -> Option<(f64, Unit)> {
-        let point = self.converged_at.filter(|point| *point > 0.0)?;
-        let (work, unit) = match self.unit? {
-            // A step's size depends on the batch size.
-            Unit::Steps => (point * self.batch_size? as f64, Unit::Samples),
-            unit => (point, unit),
-        };
+        let (work, unit) = figures::work(self.converged_at, self.unit?, self.batch_size)?;
         Some((self.raw_minutes? / work, unit))
     }
 }

@@ -10,6 +10,7 @@ use crate::catalog::{BATCH_SIZE_KEY, Catalog, Unit};
 use crate::files;
 use crate::inspect::{Inspection, State};
 use crate::results::conventions::Conventions;
+use crate::results::figures;
 
 pub fn of_logs(
     old: &Inspection,
@@ -84,12 +85,7 @@ fn spending(run: &Inspection) -> Option<(Spending, Unit)> {
     if run.state != State::Converged {
         return None;
     }
-    let point = run.converged_at.filter(|point| *point > 0.0)?;
-    let (work, unit) = match run.unit {
-        // A step's size depends on the batch size.
-        Unit::Steps => (point * run.batch_size? as f64, Unit::Samples),
-        unit => (point, unit),
-    };
+    let (work, unit) = figures::work(run.converged_at, run.unit, run.batch_size)?;
     let spent = run.seconds_spent.as_ref()?;
     let spending = Spending {
         work,

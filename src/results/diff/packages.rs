@@ -13,7 +13,7 @@ use crate::results::conventions::Conventions;
 use crate::results::figures;
 use crate::{files, text};
 
-/// A path, with the check of all that is under it.
+/// A path, with the check of all that is under it. The report's runs have their digests.
 pub struct CheckedPath<'a> {
     pub path: &'a Path,
     pub report: &'a Report,
@@ -142,10 +142,10 @@ fn compare_logs(changes: &mut DiffEntries, old: &ResultReport, new: &ResultRepor
 
 /// Each log of `other` stands for one log with its records, so that a second copy is new.
 fn runs_only_in<'a>(result: &'a ResultReport, other: &ResultReport) -> Vec<&'a RunReport> {
-    let mut unmatched: Vec<_> = other.runs.iter().map(|run| run.fingerprint).collect();
+    let mut unmatched: Vec<_> = other.runs.iter().map(|run| run.digest).collect();
     let mut only_here = Vec::new();
     for run in &result.runs {
-        match unmatched.iter().position(|each| *each == run.fingerprint) {
+        match unmatched.iter().position(|each| *each == run.digest) {
             Some(index) => {
                 unmatched.swap_remove(index);
             }
