@@ -34,12 +34,23 @@ impl<'a> NamedFiles<'a> {
         let mut files = Self::default();
         let mut words = arguments.iter().filter_map(|word| word.to_str());
         while let Some(word) = words.next() {
-            match word.split_once('=') {
-                Some((flag, file)) if output_flags.contains(&flag) => files.outputs.push(file),
-                None if output_flags.contains(&word) => files.outputs.extend(words.next()),
-                _ => files.inputs.push(word.into()),
+            if output_flags.contains(&word) {
+                files.outputs.extend(words.next());
+            } else if let Some(file) = output_flags.iter().find_map(|flag| attached(word, flag)) {
+                files.outputs.push(file);
+            } else {
+                files.inputs.push(word.into());
             }
         }
         files
+    }
+}
+
+/// The value of `--flag=VALUE`, `-f=VALUE` or `-fVALUE`.
+fn attached<'a>(word: &'a str, flag: &str) -> Option<&'a str> {
+    let rest = word.strip_prefix(flag)?;
+    match rest.strip_prefix('=') {
+        None if !flag.starts_with("--") => Some(rest),
+        value => value,
     }
 }

@@ -93,6 +93,16 @@ fn a_check_that_stops_leaves_no_earlier_report() {
 }
 
 #[test]
+fn a_wrong_flag_deletes_only_the_reports_of_a_check() {
+    let package = Package::passing();
+    for (arguments, is_kept) in [("compare . -o a.json", true), (". --typo -oa.json", false)] {
+        assert_eq!(package.run(". -o a.json").status, 0);
+        assert_eq!(package.run(arguments).status, 2);
+        assert_eq!(package.path("a.json").exists(), is_kept, "{arguments}");
+    }
+}
+
+#[test]
 fn a_fault_in_the_config_leaves_none_of_its_earlier_reports() {
     let package = Package::passing().write("rcp-check.toml", "output = ['a.json']");
     for fault in ["strcit = true", "rcp-bypass = true", "ruleset = 99"] {
