@@ -1,5 +1,6 @@
 //! Why runs cannot be chosen or laid out.
 
+use std::io;
 use std::path::PathBuf;
 
 use crate::catalog::RoundId;
@@ -17,7 +18,7 @@ pub enum Error {
     #[error("{} is a weak-scaling result, which counts all of its runs", .0.display())]
     WeakScaling(PathBuf),
     #[error("{}: {cause}", path.display())]
-    UnusableLog { path: PathBuf, cause: String },
+    UnusableLog { path: PathBuf, cause: Unusable },
     #[error(
         "{} has neither init_start nor run_start, so its place among the runs is unknown",
         .0.display()
@@ -79,6 +80,25 @@ pub enum Error {
     Check(#[from] check::Error),
     #[error(transparent)]
     File(#[from] files::Error),
+}
+
+/// Why the run that a file may hold cannot be counted or copied.
+#[derive(Debug, thiserror::Error)]
+pub enum Unusable {
+    #[error(transparent)]
+    Unreadable(io::Error),
+    #[error("cannot copy it: {0}")]
+    CannotCopy(io::Error),
+    #[error("it is an archive of logs, which must be unpacked")]
+    Archive,
+    #[error("it may hold runs, but only gzip is read, so it must be unpacked")]
+    OtherCompression,
+    #[error("it only points to a file that `git lfs pull` must fetch")]
+    LfsPointer,
+    #[error("a second run starts on line {line}, and each needs its own file")]
+    SecondRun { line: u64 },
+    #[error("{count} of its records are corrupt, so its run cannot be read")]
+    CorruptRecords { count: u64 },
 }
 
 pub type Result<T> = std::result::Result<T, Error>;

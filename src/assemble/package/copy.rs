@@ -12,7 +12,7 @@ use super::cut::cut_to;
 use super::lines::{self, each_line, records_digest};
 use super::mask::Masker;
 use crate::assemble::codes::{OUTPUT_CUT, SECRET_COPIED, SECRET_IN_RECORD, SECRETS_MASKED};
-use crate::assemble::error::{Error, Result};
+use crate::assemble::error::{Error, Result, Unusable};
 use crate::finding::Finding;
 use crate::package::tree::MAX_FILE_BYTES;
 use crate::{files, text};
@@ -181,6 +181,28 @@ fn copy_folder(folder: &Path, target: &Path) -> io::Result<Vec<PathBuf>> {
 fn cannot_copy(path: &Path, cause: io::Error) -> Error {
     Error::UnusableLog {
         path: path.to_owned(),
-        cause: format!("cannot copy it: {cause}"),
+        cause: Unusable::CannotCopy(cause),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_copy_of_a_power_log_is_masked() {
+        let (heap, result) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        let log = heap.path().join("7.log");
+        fs::write(&log, "").unwrap();
+        fs::create_dir_all(power_folder(&log)).unwrap();
+        let line = format!("token hf_{}\n", "Invented0".repeat(4));
+        fs::write(power_folder(&log).join("node_0.txt"), line).unwrap();
+        let editing = Editing {
+            mask_secrets: true,
+            cut_output: false,
+        };
+        copy_run(&log, result.path(), "result_0", editing).unwrap();
+        let copy = fs::read_to_string(result.path().join("power/result_0/node_0.txt"));
+        assert_eq!(copy.unwrap(), "token [masked]\n");
     }
 }

@@ -72,10 +72,10 @@ impl Group {
     pub(super) fn judge(
         number: usize,
         jobs: &[&LoggedJob],
-        bench: &GroupJudge<'_>,
+        judge: &GroupJudge<'_>,
     ) -> Result<Self> {
         let mut group = Self::describe(number, jobs);
-        let (mut all, findings) = bench.check(&group, jobs)?;
+        let (mut all, findings) = judge.check(&group, jobs)?;
         group.logs = std::mem::take(&mut all.runs);
         for (run, job) in group.logs.iter_mut().zip(jobs) {
             run.file.clone_from(&job.file.name);
@@ -88,7 +88,7 @@ impl Group {
         group.unit = Some(reference.benchmark.unit);
         group.needed = Some(needed);
         for runs in group.logs.windows(needed) {
-            let window = Window::of(runs, &reference, tested_at(&all), bench.options.method);
+            let window = Window::of(runs, &reference, tested_at(&all), judge.options.method);
             group.windows.push(window);
         }
         let scores = group.windows.iter().map(|window| window.score.minutes);
@@ -96,7 +96,7 @@ impl Group {
             group.findings.push(group.too_few_runs(needed));
             return Ok(group);
         };
-        group.choose(first, &jobs[first..first + needed], bench)?;
+        group.choose(first, &jobs[first..first + needed], judge)?;
         // A run that is there twice shifts the windows, even if it is not chosen.
         for finding in findings {
             if spoils_the_choice(&finding) && !group.findings.contains(&finding) {
@@ -152,8 +152,8 @@ impl Group {
         group
     }
 
-    fn choose(&mut self, window: usize, jobs: &[&LoggedJob], bench: &GroupJudge<'_>) -> Result<()> {
-        let (chosen, mut findings) = bench.check(self, jobs)?;
+    fn choose(&mut self, window: usize, jobs: &[&LoggedJob], judge: &GroupJudge<'_>) -> Result<()> {
+        let (chosen, mut findings) = judge.check(self, jobs)?;
         self.windows[window].median = true;
         self.selected = self.windows[window].files.clone();
         self.selected_paths = paths_of(jobs);
@@ -161,7 +161,7 @@ impl Group {
         self.left_out.drain(window..window + jobs.len());
         self.score = self.windows[window].score.clone();
         self.rcp = chosen.rcp;
-        let place = bench.folder_of(self).path;
+        let place = judge.folder_of(self).path;
         if self.score.minutes.is_none() {
             let failed = self.windows[window].failed;
             let message = format!("{failed} runs of the median window failed or do not comply");
@@ -170,7 +170,7 @@ impl Group {
         for doubt in windows::doubts(&self.windows, window) {
             findings.push(doubt.at(&place));
         }
-        self.passed = !findings.iter().any(|finding| bench.fails(finding));
+        self.passed = !findings.iter().any(|finding| judge.fails(finding));
         self.findings = findings;
         Ok(())
     }

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::heap::{Heap, HeapFile, SetAside};
 use super::setup::{self, RunSetup};
 use super::{speed, unusable};
-use crate::assemble::error::{Error, Result};
+use crate::assemble::error::{Error, Result, Unusable};
 use crate::catalog::{Catalog, Round};
 use crate::log::{BENCHMARK_KEY, EVALUATION_KEYS, Log, Progress, Run, Scope};
 use crate::package::is_log_name;
@@ -30,26 +30,31 @@ pub struct LoggedJob {
     pub speed: Option<f64>,
     /// The description of the system that the user gives it.
     pub system: Option<PathBuf>,
-    identity: RunFingerprint,
+    identity: RunIdentity,
     has_stopped: bool,
 }
 
 impl LoggedJob {
     /// As a copy is that was made while the job still ran.
     fn is_start_of(&self, whole: &Self) -> bool {
-        let seeds = &self.identity.1;
+        let seeds = &self.identity.seeds;
         !self.has_stopped
             && whole.has_stopped
             && self.launched_ms == whole.launched_ms
             && !seeds.is_empty()
-            && *seeds == whole.identity.1
+            && *seeds == whole.identity.seeds
             && setup::agree(&self.setup.settings, &whole.setup.settings)
             && setup::agree(&self.setup.machine, &whole.setup.machine)
     }
 }
 
-/// The hash of a log's records, and its seeds, which that hash does not see.
-type RunFingerprint = (u64, Vec<i128>);
+/// What all copies of a run's log share.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct RunIdentity {
+    fingerprint: u64,
+    /// The fingerprint sees only their lengths.
+    seeds: Vec<i128>,
+}
 
 /// The jobs of a heap.
 #[derive(Default)]
@@ -90,10 +95,10 @@ impl Jobs {
 
 fn read(file: &HeapFile, catalog: &Catalog, round: &Round) -> Result<JobLog> {
     let log = Log::read(&file.path, &|_| false, Scope::Records, &Progress::default());
-    if let Some(cause) = &log.read_error {
+    if let Some(cause) = log.read_error {
         return Err(Error::UnusableLog {
             path: file.path.clone(),
-            cause: cause.to_string(),
+            cause: Unusable::Unreadable(cause),
         });
     }
     unusable::refuse_several_runs(file, &log)?;
@@ -122,7 +127,10 @@ fn read(file: &HeapFile, catalog: &Catalog, round: &Round) -> Result<JobLog> {
         setup: RunSetup::of(&run),
         speed: benchmark.and_then(|benchmark| speed::steady(&log, &benchmark)),
         system: None,
-        identity: (log.fingerprint, seeds.map(|(seed, _)| *seed).collect()),
+        identity: RunIdentity {
+            fingerprint: log.fingerprint,
+            seeds: seeds.map(|(seed, _)| *seed).collect(),
+        },
         has_stopped: log.first("run_stop").is_some(),
     })))
 }
@@ -147,7 +155,7 @@ fn has_started(log: &Log) -> bool {
 fn without_copies(mut jobs: Vec<LoggedJob>) -> Vec<LoggedJob> {
     jobs.sort_by_cached_key(|job| Reverse(job.file.path.metadata().map_or(0, |file| file.len())));
     jobs.sort_by_key(|job| Reverse(job.has_stopped));
-    let mut places: HashMap<RunFingerprint, usize> = HashMap::new();
+    let mut places: HashMap<RunIdentity, usize> = HashMap::new();
     let mut distinct: Vec<LoggedJob> = Vec::new();
     for job in jobs {
         if let Some(place) = places.get(&job.identity) {

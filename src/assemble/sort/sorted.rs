@@ -149,7 +149,7 @@ impl Sorter<'_> {
         jobs: &[LoggedJob],
         choice: &RoundChoice<'_>,
     ) -> Result<Vec<Group>> {
-        let bench = GroupJudge {
+        let judge = GroupJudge {
             catalog: self.catalog,
             options: Options {
                 round: Some((choice.round.id, choice.reason.clone())),
@@ -160,7 +160,7 @@ impl Sorter<'_> {
         let mut groups = Vec::new();
         for (index, part) in partition.parts.iter().enumerate() {
             let members = Vec::from_iter(part.members.iter().map(|index| &jobs[*index]));
-            let mut group = Group::judge(index + 1, &members, &bench)?;
+            let mut group = Group::judge(index + 1, &members, &judge)?;
             group.family = part.family;
             groups.push(group);
         }

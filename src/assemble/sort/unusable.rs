@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use super::heap::HeapFile;
-use crate::assemble::error::{Error, Result};
+use crate::assemble::error::{Error, Result, Unusable};
 use crate::files;
 use crate::log::{EVALUATION_KEYS, Log};
 
@@ -20,26 +20,22 @@ const MANY_CORRUPT_RECORDS: u64 = 10;
 /// For a file in which no record was found.
 pub fn refuse_concealed(file: &HeapFile) -> Result<()> {
     if ends_with_any(file, &OPAQUE_ENDINGS) {
-        let cause = "it may hold runs, but only gzip is read, so it must be unpacked";
-        return Err(unusable(file, cause));
+        return Err(unusable(file, Unusable::OtherCompression));
     }
     let mut head = [0; LFS_POINTER.len()];
     let read = files::open(&file.path).and_then(|mut source| source.read_exact(&mut head));
     if read.is_ok() && head == LFS_POINTER {
-        let cause = "it only points to a file that `git lfs pull` must fetch";
-        return Err(unusable(file, cause));
+        return Err(unusable(file, Unusable::LfsPointer));
     }
     Ok(())
 }
 
 pub fn refuse_several_runs(file: &HeapFile, log: &Log) -> Result<()> {
     if ends_with_any(file, &TAR_ENDINGS) {
-        let cause = "it is an archive of logs, which must be unpacked";
-        return Err(unusable(file, cause));
+        return Err(unusable(file, Unusable::Archive));
     }
     if let Some(line) = second_run_line(log) {
-        let cause = format!("a second run starts on line {line}, and each needs its own file");
-        return Err(unusable(file, &cause));
+        return Err(unusable(file, Unusable::SecondRun { line }));
     }
     Ok(())
 }
@@ -48,8 +44,7 @@ pub fn refuse_several_runs(file: &HeapFile, log: &Log) -> Result<()> {
 pub fn refuse_garbled(file: &HeapFile, log: &Log) -> Result<()> {
     if log.corrupt_count >= MANY_CORRUPT_RECORDS {
         let count = log.corrupt_count;
-        let cause = format!("{count} of its records are corrupt, so its run cannot be read");
-        return Err(unusable(file, &cause));
+        return Err(unusable(file, Unusable::CorruptRecords { count }));
     }
     Ok(())
 }
@@ -70,9 +65,9 @@ fn ends_with_any(file: &HeapFile, endings: &[&str]) -> bool {
     endings.iter().any(|ending| name.ends_with(ending))
 }
 
-fn unusable(file: &HeapFile, cause: &str) -> Error {
+fn unusable(file: &HeapFile, cause: Unusable) -> Error {
     Error::UnusableLog {
         path: file.path.clone(),
-        cause: cause.to_owned(),
+        cause,
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use super::fields::STATUSES;
-use crate::assemble::error::{Error, Result};
+use crate::assemble::error::{Error, Result, Unusable};
 use crate::assemble::sort::logs_in;
 use crate::log::{DIVISION_KEY, Log, Progress, Scope};
 
@@ -23,8 +23,8 @@ pub fn stated_in(paths: &[PathBuf]) -> Result<BTreeMap<&'static str, BTreeSet<St
     let mut stated: BTreeMap<_, BTreeSet<String>> = BTreeMap::new();
     for path in logs_in(paths)? {
         let log = Log::read(&path, &|_| false, Scope::Records, &Progress::default());
-        if let Some(cause) = &log.read_error {
-            let cause = cause.to_string();
+        if let Some(cause) = log.read_error {
+            let cause = Unusable::Unreadable(cause);
             return Err(Error::UnusableLog { path, cause });
         }
         for (field, key) in KEYS {
