@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Status;
-use super::estimate_inputs::{Data, Inputs, advise};
+use super::estimate_advice::advise_on_simulator;
+use super::estimate_inputs::{Data, Inputs};
 use super::estimate_sources::Configs;
 use super::output::Format;
 use crate::catalog::Catalog;
@@ -59,7 +60,7 @@ pub fn run(args: &Args, catalog: &Catalog) -> Result<Status> {
         let sheet = args
             .configs
             .measured_runs(&simulator, path, &args.inputs.0)
-            .map_err(advise)?;
+            .map_err(advise_on_simulator)?;
         rows.extend(sheet.rows);
         findings.extend(sheet.findings);
     }
@@ -71,7 +72,7 @@ pub fn run(args: &Args, catalog: &Catalog) -> Result<Status> {
                 validate: args.validate,
             },
         )
-        .map_err(advise)?;
+        .map_err(advise_on_simulator)?;
     calibration.findings.extend(findings);
     if let Some(path) = &args.output {
         files::write_atomically(path, calibration.profile.to_toml()?.as_bytes())?;

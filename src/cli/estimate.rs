@@ -5,15 +5,16 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::Status;
+use super::estimate_advice::advise;
 use super::estimate_inputs::{Data, Inputs};
-use super::estimate_sources::{Sources, advise};
+use super::estimate_sources::Sources;
 use super::output;
 use crate::catalog::Catalog;
 use crate::forecast::{self, Purpose};
 use crate::job::Request;
-use crate::report::calibration::{BatchEnd, batch_json};
+use crate::report::batch::BatchEnd;
 use crate::report::estimate::BY_RANK_HEADER;
-use crate::report::{self, json};
+use crate::report::{self, batch_json, json};
 use crate::sim::calibration::batch::{BatchRow, RowEstimator, RowOutcome};
 use crate::sim::measurements::Table;
 use crate::sim::{Estimate, Simulator};
@@ -115,7 +116,7 @@ fn batch(simulator: &Simulator, path: &Path, flags: &Request, format: Format) ->
         findings: &table.findings,
     };
     match format {
-        Format::Text => output::print(&report::calibration::batch_end(&end))?,
+        Format::Text => output::print(&report::batch::end(&end))?,
         Format::Json => output::print(&batch_json::end(&end)?)?,
         Format::LmSimbench => output::print_aside(&report::findings::render(end.findings))?,
     }
@@ -128,7 +129,7 @@ fn print_tables(mut rows: impl Iterator<Item = BatchRow>) -> Result<()> {
         if table.is_empty() {
             return Ok(());
         }
-        output::print(&report::calibration::batch_rows(&table))?;
+        output::print(&report::batch::rows(&table))?;
     }
 }
 

@@ -1,14 +1,14 @@
-//! The flags that `estimate`, `plan` and `calibrate` share, and advice in terms of them.
+//! The flags that `estimate`, `plan` and `calibrate` share.
 
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use clap::error::ErrorKind;
 use clap::{Arg, ArgMatches, Command};
 
 use crate::catalog::Catalog;
-use crate::job::{Group, Input, Kind, Request, specs};
-use crate::sim::{self, Simulator};
+use crate::job::{Group, Input, Kind, Request};
+use crate::sim::Simulator;
 use crate::text;
 
 /// The user's own data for the simulator.
@@ -40,49 +40,6 @@ pub fn flag(input: Input) -> String {
 
 fn long_name(input: Input) -> String {
     input.name().replace('_', "-")
-}
-
-/// Adds to an error of the simulator, however it is wrapped, the flags that would mend it.
-pub fn advise(error: impl Into<anyhow::Error>) -> anyhow::Error {
-    let error = error.into();
-    let cause = error
-        .chain()
-        .find_map(|cause| cause.downcast_ref::<sim::Error>());
-    match cause.and_then(advice) {
-        Some(advice) => anyhow!("{error:#}; {advice}"),
-        None => error,
-    }
-}
-
-/// What to type so that the simulator can answer.
-pub fn advice(error: &sim::Error) -> Option<String> {
-    let advice = match error {
-        sim::Error::MissingInput(Input::Accelerator) => {
-            "give --accelerator (`estimate --list` shows them)"
-        }
-        sim::Error::MissingInput(Input::Gbs) => {
-            "give --gbs, the global batch size; `rcp-check plan` searches for a benchmark's best"
-        }
-        sim::Error::MissingInput(Input::Count) => "give --count, the number of accelerators",
-        sim::Error::MissingInput(Input::Seq) => "give --seq, the sequence length",
-        sim::Error::MissingInput(input) => return Some(format!("give {}", flag(*input))),
-        sim::Error::At { cause, .. } => return advice(cause),
-        sim::Error::NoModel => {
-            "give --benchmark, --model, or a shape with --layers, --hidden, --ffn, --heads and \
-             --vocab"
-        }
-        sim::Error::NotModelled(_) => "give a measured --step-seconds",
-        sim::Error::NoLength => "give --benchmark or --tokens with --step-seconds",
-        sim::Error::NoEpoch(_) => "give --epoch-samples",
-        sim::Error::UnstatedLayout(_) | sim::Error::NoLayout { .. } => {
-            "state the layout that the run had, with --tp, --pp, --cp, --fsdp and --mbs"
-        }
-        sim::Error::Data(cause) if cause.is::<specs::UnknownName>() => {
-            "`estimate --list` shows them, and --specs adds others"
-        }
-        _ => return None,
-    };
-    Some(advice.to_owned())
 }
 
 fn heading(group: Group) -> &'static str {

@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, anyhow};
 
-use super::estimate_inputs::{self, flag};
-use crate::forecast::{self, Error, OpenInput};
+use super::estimate_advice::advise;
+use super::estimate_inputs::flag;
+use crate::forecast::{self, Error};
 use crate::job::Request;
 use crate::sim::Simulator;
 use crate::sim::measurements::Sheet;
-use crate::text;
 
 #[derive(clap::Args)]
 pub struct Configs {
@@ -76,49 +76,4 @@ impl Sources {
             measured_with,
         })
     }
-}
-
-/// Words an error with the flags that would mend it.
-pub fn advise(error: Error) -> anyhow::Error {
-    match error {
-        Error::Simulator(cause) => estimate_inputs::advise(cause),
-        Error::Configured {
-            paths,
-            source,
-            warnings,
-        } => {
-            let cause = estimate_inputs::advise(*source);
-            let mut message = format!("with {}: {cause:#}", text::list(&paths, "and"));
-            for warning in warnings {
-                let place = warning.location().unwrap_or_default();
-                message += &format!("; {place}: {}", warning.message);
-            }
-            anyhow!(message)
-        }
-        Error::MeasuredRun { path, source } => {
-            estimate_inputs::advise(*source).context(format!("the run in {path}"))
-        }
-        Error::Open(inputs) => anyhow!(
-            "the config does not resolve every value; give {}",
-            flags_by_reason(&inputs).join("; and ")
-        ),
-        Error::NoStepTime { .. } => anyhow!("{error}; `rcp-check inspect` tells why"),
-        Error::UnsizedRun { input, .. } => anyhow!("{error}; give --measured-with {input}=N"),
-        other => other.into(),
-    }
-}
-
-/// Each reason, behind the flags that it makes necessary.
-fn flags_by_reason(inputs: &[OpenInput]) -> Vec<String> {
-    let mut groups: Vec<(&str, Vec<String>)> = Vec::new();
-    for open in inputs {
-        match groups.iter_mut().find(|(reason, _)| *reason == open.reason) {
-            Some((_, flags)) => flags.push(flag(open.input)),
-            None => groups.push((&open.reason, vec![flag(open.input)])),
-        }
-    }
-    groups
-        .into_iter()
-        .map(|(reason, flags)| format!("{} ({reason})", text::list(flags, "and")))
-        .collect()
 }

@@ -6,6 +6,7 @@ mod check;
 mod choice_flags;
 mod choices;
 mod estimate;
+mod estimate_advice;
 mod estimate_inputs;
 mod estimate_sources;
 mod explain;
@@ -132,16 +133,22 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> Status {
 
 /// An earlier report or table must not pass for that of a command line which could not be parsed.
 fn discard_earlier_outputs(arguments: &[OsString]) {
-    if arguments.get(1).is_some_and(|command| command == "summary") {
-        let files = NamedFiles::find(arguments, &["--csv"]);
-        for csv in files.outputs {
-            results::summary::discard_tables(csv.as_ref(), &files.inputs);
+    let first = arguments.get(1).and_then(|first| first.to_str());
+    let command = first.filter(|first| Command::has_subcommand(first));
+    match command.unwrap_or("check") {
+        "check" => {
+            let files = NamedFiles::find(arguments, &check::OUTPUT_FLAGS);
+            for report in files.outputs {
+                check::discard_report(report, &files.inputs);
+            }
         }
-    } else {
-        let files = NamedFiles::find(arguments, &check::OUTPUT_FLAGS);
-        for report in files.outputs {
-            check::discard_report(report, &files.inputs);
+        "summary" => {
+            let files = NamedFiles::find(arguments, &["--csv"]);
+            for csv in files.outputs {
+                results::summary::discard_tables(csv.as_ref(), &files.inputs);
+            }
         }
+        _ => {}
     }
 }
 
@@ -164,24 +171,24 @@ fn command_first(mut arguments: Vec<OsString>) -> Vec<OsString> {
 
 fn dispatch(cli: Cli) -> Result<Status> {
     crate::threads::start();
-    let catalog = || Catalog::load(cli.data.as_deref());
+    let data = cli.data.as_deref();
     match cli.command.unwrap_or(Command::Check(Box::new(cli.check))) {
-        Command::Check(args) => check::run(&args, cli.data.as_deref()),
-        Command::Estimate(args) => estimate::run(&args, &catalog()?),
-        Command::Plan(args) => plan::run(&args, &catalog()?),
-        Command::Calibrate(args) => calibrate::run(&args, &catalog()?),
-        Command::Assemble(args) => assemble::run(&args, cli.data.as_deref()),
-        Command::System(command) => system::run(command, &catalog()?),
-        Command::Select(args) => select::run(&args, cli.data.as_deref()),
-        Command::Inspect(args) => inspect::run(&args, &catalog()?),
-        Command::Rules(args) => rules::run(&args, &catalog()?),
-        Command::Published(args) => results::published::run(args, &catalog()?, cli.data.as_deref()),
-        Command::Summary(args) => results::summary::run(&args, cli.data.as_deref()),
-        Command::Compare(args) => results::compare::run(&args, cli.data.as_deref()),
-        Command::Diff(args) => results::diff::run(&args, cli.data.as_deref()),
+        Command::Check(args) => check::run(&args, data),
+        Command::Estimate(args) => estimate::run(&args, &Catalog::load(data)?),
+        Command::Plan(args) => plan::run(&args, &Catalog::load(data)?),
+        Command::Calibrate(args) => calibrate::run(&args, &Catalog::load(data)?),
+        Command::Assemble(args) => assemble::run(&args, data),
+        Command::System(command) => system::run(command, &Catalog::load(data)?),
+        Command::Select(args) => select::run(&args, data),
+        Command::Inspect(args) => inspect::run(&args, &Catalog::load(data)?),
+        Command::Rules(args) => rules::run(&args, &Catalog::load(data)?),
+        Command::Published(args) => results::published::run(args, &Catalog::load(data)?, data),
+        Command::Summary(args) => results::summary::run(&args, data),
+        Command::Compare(args) => results::compare::run(&args, data),
+        Command::Diff(args) => results::diff::run(&args, data),
         Command::Explain(args) => explain::run(&args),
         Command::Completions { shell } => manual::completions(Cli::command(), shell),
         Command::Man => manual::man(Cli::command()),
-        Command::Rcp(command) => rcp::run(command, &catalog()?),
+        Command::Rcp(command) => rcp::run(command, &Catalog::load(data)?),
     }
 }

@@ -1,11 +1,12 @@
 //! `rcp-check plan`.
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, bail};
 use serde::Serialize;
 
 use super::Status;
-use super::estimate_inputs::{self, Data, Inputs};
-use super::estimate_sources::{self, Sources};
+use super::estimate_advice::advise;
+use super::estimate_inputs::{Data, Inputs};
+use super::estimate_sources::Sources;
 use super::output::PageFormat;
 use super::progress;
 use crate::catalog::Catalog;
@@ -13,7 +14,7 @@ use crate::forecast::{self, Forecast};
 use crate::job::Request;
 use crate::job::values::MAX_SIZE;
 use crate::report;
-use crate::sim::plan::{Contenders, Error, Options};
+use crate::sim::plan::{Contenders, Options};
 
 const AFTER_HELP: &str = "Batch size, layout and precision flags that are given are held fixed; \
                           the others are searched, whatever default they name.";
@@ -172,21 +173,4 @@ fn print<T: Serialize>(
         || report::sources::render(&forecast.account) + &as_text(&forecast.result),
         || as_page(&forecast.result),
     )
-}
-
-/// Adds the flags that would mend the request.
-fn advise(error: forecast::Error) -> anyhow::Error {
-    let forecast::Error::Plan(error) = error else {
-        return estimate_sources::advise(error);
-    };
-    let advice = match error {
-        Error::Simulator(cause) => return estimate_inputs::advise(cause),
-        Error::MeasuredTime => "pass the run to `calibrate`, and plan with --profile",
-        Error::StrayPrice { .. } => "correct --price",
-        Error::NoMachine => "give --count, or --target-minutes",
-        Error::NoLength => "give --benchmark or --tokens with --target-minutes",
-        Error::NoBatchSize => "give --gbs",
-        _ => return error.into(),
-    };
-    anyhow!("{error}; {advice}")
 }

@@ -1,18 +1,11 @@
-//! Estimates beside measurements: a batch, and a calibration.
+//! The text of `calibrate`.
 
 use std::path::Path;
 
-use serde::Serialize;
-
-use super::estimate::{figure, gib, layout};
-use super::{findings, json, table};
-use crate::finding::Finding;
-use crate::sim::Estimate;
-use crate::sim::calibration::batch::{BatchRow, RowOutcome};
+use super::estimate::layout;
+use super::{findings, table};
 use crate::sim::calibration::errors::ErrorSummary;
 use crate::sim::calibration::{AssumedRun, Calibration, ErrorRow, FittedConstant};
-use crate::sim::constants::Aspect;
-use crate::sim::measurements::Quantity;
 use crate::text;
 
 /// A constant that moved by less is not listed.
@@ -20,131 +13,8 @@ const NOTABLE_CHANGE: f64 = 0.01;
 /// JSON has them all.
 const LISTED_RUNS: usize = 20;
 
-/// What follows the rows of a batch.
-#[derive(Serialize)]
-pub struct BatchEnd<'a> {
-    pub errors: &'a [ErrorSummary],
-    pub findings: &'a [Finding],
-}
-
-/// The JSON of a batch, in pieces that can be printed as they come.
-pub mod batch_json {
-    use super::{BatchEnd, BatchRow, json};
-
-    /// Up to the opening of the list of rows.
-    pub fn start() -> serde_json::Result<String> {
-        let whole = json::render(&serde_json::json!({ "rows": [] }))?;
-        Ok(whole.trim_end_matches([']', '}', '\n']).to_owned())
-    }
-
-    /// The row with this `index`, from 0.
-    pub fn row(row: &BatchRow, index: usize) -> serde_json::Result<String> {
-        let separator = if index == 0 { "\n" } else { ",\n" };
-        let indented = textwrap::indent(json::pretty(row)?.trim_end(), "    ");
-        Ok(format!("{separator}{indented}"))
-    }
-
-    /// From the closing of the list of rows.
-    pub fn end(end: &BatchEnd) -> serde_json::Result<String> {
-        Ok(json::pretty(end)?.replacen('{', "\n  ],", 1))
-    }
-}
-
-pub fn batch_rows(rows: &[BatchRow]) -> String {
-    let header = [
-        "line",
-        "workload",
-        "machine",
-        ">step s",
-        ">error",
-        ">minutes",
-        ">error",
-        ">peak GiB",
-        ">error",
-        "warnings",
-    ];
-    table::render(&header, rows.iter().map(batch_row))
-}
-
-pub fn batch_end(end: &BatchEnd) -> String {
-    let mut out = String::new();
-    if !end.errors.is_empty() {
-        let rows = end
-            .errors
-            .iter()
-            .map(|summary| [labels(summary), vec![errors(summary)]].concat());
-        out += "\n";
-        out += &table::render(&["set", "quantity", ">n", ">median / p90 %"], rows);
-    }
-    if !end.findings.is_empty() {
-        out += "\n";
-        out += &findings::render(end.findings);
-    }
-    out
-}
-
-fn batch_row(row: &BatchRow) -> Vec<String> {
-    let line = row.place.rsplit(':').next().unwrap_or_default().to_owned();
-    let RowOutcome::Estimated {
-        estimate,
-        error_percent,
-    } = &row.outcome
-    else {
-        return vec![line, "refused".to_owned()];
-    };
-    let mut in_memory = error_percent
-        .iter()
-        .filter(|(quantity, _)| quantity.aspect() == Aspect::Memory);
-    let mut codes: Vec<&str> = estimate
-        .findings
-        .iter()
-        .map(|finding| finding.code.name)
-        .collect();
-    codes.dedup();
-    vec![
-        line,
-        workload(estimate),
-        machine(estimate),
-        figure(estimate.step_seconds),
-        signed(error_percent.get(&Quantity::Step)),
-        estimate
-            .time_to_train_minutes
-            .map(figure)
-            .unwrap_or_default(),
-        signed(error_percent.get(&Quantity::TimeToTrain)),
-        estimate
-            .memory
-            .map(|memory| gib(memory.peak_mib))
-            .unwrap_or_default(),
-        signed(in_memory.next().map(|(_, percent)| percent)),
-        codes.join(", "),
-    ]
-}
-
-fn workload(estimate: &Estimate) -> String {
-    match (&estimate.benchmark, &estimate.setup) {
-        (Some(benchmark), _) => benchmark.clone(),
-        (None, Some(setup)) => setup.model.clone(),
-        (None, None) => String::new(),
-    }
-}
-
-fn machine(estimate: &Estimate) -> String {
-    match (&estimate.setup, &estimate.throughput) {
-        (Some(setup), _) => format!("{} x {}", setup.count, setup.accelerator),
-        (None, Some(run)) => format!("{} x {}", run.count, run.accelerator),
-        (None, None) => String::new(),
-    }
-}
-
-fn signed(percent: Option<&f64>) -> String {
-    percent
-        .map(|percent| format!("{percent:+.1}%"))
-        .unwrap_or_default()
-}
-
 /// The cells that say what the errors are of.
-fn labels(summary: &ErrorSummary) -> Vec<String> {
+pub(super) fn labels(summary: &ErrorSummary) -> Vec<String> {
     let set = if summary.set.is_empty() {
         "all"
     } else {
@@ -157,7 +27,7 @@ fn labels(summary: &ErrorSummary) -> Vec<String> {
     ]
 }
 
-fn errors(summary: &ErrorSummary) -> String {
+pub(super) fn errors(summary: &ErrorSummary) -> String {
     format!(
         "{:.1} / {:4.1}",
         summary.median_percent, summary.p90_percent
@@ -228,20 +98,32 @@ fn assumed_row(AssumedRun { place, setup }: &AssumedRun) -> Vec<String> {
 
 fn error_table(rows: &[ErrorRow]) -> String {
     let mut header = vec!["set", "quantity", ">n", ">before", ">fitted"];
-    if rows.iter().any(|row| row.left_out.is_some()) {
-        header.push(">set-up left out");
+    let mut lines: Vec<Vec<String>> = rows.iter().map(error_row).collect();
+    let validations: [(_, Vec<_>); 2] = [
+        (
+            ">set-up left out",
+            rows.iter().map(|row| &row.left_out).collect(),
+        ),
+        (
+            ">source left out",
+            rows.iter().map(|row| &row.source_left_out).collect(),
+        ),
+    ];
+    for (heading, summaries) in validations {
+        if summaries.iter().any(|summary| summary.is_some()) {
+            header.push(heading);
+            for (line, summary) in lines.iter_mut().zip(summaries) {
+                line.push(summary.as_ref().map(errors).unwrap_or_default());
+            }
+        }
     }
-    if rows.iter().any(|row| row.source_left_out.is_some()) {
-        header.push(">source left out");
-    }
-    let table = table::render(&header, rows.iter().map(error_row));
+    let table = table::render(&header, lines);
     format!("Absolute errors, median / p90 in percent:\n{table}")
 }
 
 fn error_row(row: &ErrorRow) -> Vec<String> {
     let mut cells = labels(&row.fitted);
     cells.extend([errors(&row.before), errors(&row.fitted)]);
-    cells.extend(row.left_out.iter().chain(&row.source_left_out).map(errors));
     cells
 }
 

@@ -1,6 +1,8 @@
 //! Turns finished results into text. Nothing here computes a verdict or prints.
 
 pub mod assemble;
+pub mod batch;
+pub mod batch_json;
 pub mod calibration;
 pub mod chart;
 pub mod check;
@@ -12,6 +14,7 @@ pub mod findings;
 pub mod html;
 pub mod inspection;
 pub mod json;
+mod markdown;
 pub mod plan;
 pub mod rcp;
 pub mod results;

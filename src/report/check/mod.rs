@@ -5,7 +5,7 @@ mod format;
 pub mod github;
 mod html;
 mod junit;
-pub mod markdown;
+mod markdown;
 mod overview;
 mod plots;
 mod row;

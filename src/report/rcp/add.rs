@@ -8,8 +8,8 @@ use crate::authoring::add::Addition;
 use crate::authoring::{canonical, value_in_words};
 use crate::catalog::Entry;
 use crate::finding::Severity;
-use crate::report::check::markdown::{self, escape};
 use crate::report::findings;
+use crate::report::markdown::{self, escape};
 use crate::text::{self, printable};
 
 pub fn text(addition: &Addition) -> String {

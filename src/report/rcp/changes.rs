@@ -3,7 +3,7 @@
 use super::words::minimum;
 use crate::authoring::changes::{Change, EntryChange, FieldChange, Move, RcpChanges};
 use crate::authoring::value_in_words;
-use crate::report::check::markdown::{self, escape};
+use crate::report::markdown::{self, escape};
 use crate::report::table;
 use crate::text::{self, printable};
 

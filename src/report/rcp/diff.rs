@@ -2,7 +2,7 @@
 
 use super::changes;
 use crate::authoring::diff::{BenchmarkDiff, RcpDiff, RcpStanding, ResultChange, ResultChanges};
-use crate::report::check::markdown::{self, escape};
+use crate::report::markdown::{self, escape};
 use crate::report::table;
 use crate::text::{self, printable};
 

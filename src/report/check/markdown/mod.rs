@@ -1,17 +1,13 @@
 //! Markdown, for a pull request or a job's summary.
 
-mod escape;
 mod objections;
 mod repository_paths;
-
-pub use escape::escape;
-use escape::link;
 
 use super::overview::{self, Conclusion};
 use super::row::{self, ResultRow};
 use crate::check::Report;
-use crate::finding::Finding;
 use crate::report::findings;
+use crate::report::markdown::{escape, grid, item};
 
 pub fn render(report: &Report) -> String {
     let Conclusion { outcome, counts } = Conclusion::of(report);
@@ -34,61 +30,12 @@ pub fn render(report: &Report) -> String {
 
 fn table(report: &Report) -> String {
     let header = [&["Verdict", "Result"], &row::FIGURES[..], &["Remarks"]].concat();
-    let mut out = line(header.iter().map(|heading| heading.trim_start_matches('>')));
-    out += &line(header.iter().copied().map(alignment));
+    let mut rows = Vec::new();
     for row in ResultRow::all(report) {
-        let mut cells = vec![row.verdict.to_string(), escape(row.path)];
-        cells.extend(row.figures().map(escape));
-        cells.push(escape(&row.remarks));
-        out += &line(cells.iter().map(String::as_str));
+        let mut cells = vec![row.verdict.to_string(), row.path.to_owned()];
+        cells.extend(row.figures().map(str::to_owned));
+        cells.push(row.remarks);
+        rows.push(cells);
     }
-    out
-}
-
-/// A table of users' text. A heading that starts with `>` aligns its column to the right.
-pub fn grid(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
-    let mut out = line(header.iter().map(|heading| heading.trim_start_matches('>')));
-    out += &line(header.iter().copied().map(alignment));
-    for row in rows {
-        let cells = Vec::from_iter(row.iter().map(|cell| escape(cell)));
-        out += &line(cells.iter().map(String::as_str));
-    }
-    out
-}
-
-fn alignment(heading: &str) -> &'static str {
-    if heading.starts_with('>') {
-        "--:"
-    } else {
-        "---"
-    }
-}
-
-fn line<'a>(cells: impl Iterator<Item = &'a str>) -> String {
-    format!("| {} |\n", Vec::from_iter(cells).join(" | "))
-}
-
-/// One finding, with the other places that have it.
-pub fn item(group: &[&Finding]) -> String {
-    let finding = group[0];
-    let mut out = format!(
-        "- **{}** `{}`: {}\n",
-        finding.severity,
-        finding.code.name,
-        escape(&finding.message)
-    );
-    for (label, detail) in [
-        ("at", finding.location()),
-        ("also", findings::other_places(group)),
-        ("note", finding.note.clone()),
-        ("help", finding.help.clone()),
-    ] {
-        if let Some(detail) = detail {
-            out += &format!("  - {label}: {}\n", escape(&detail));
-        }
-    }
-    if let Some(rule) = finding.rule {
-        out += &format!("  - rule: {}\n", link(rule));
-    }
-    out
+    grid(&header, rows)
 }

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::escape::{escape, link};
 use super::repository_paths::{RepositoryPaths, in_repository};
 use crate::check::{Report, Reported};
 use crate::finding::{Finding, Place, Severity};
+use crate::report::markdown::{escape, link};
 use crate::text;
 
 /// What is filed is read by all submitters, and must not lead them to a live token.
