@@ -6,7 +6,7 @@ use std::slice;
 use super::conditions::Brackets;
 use super::state::{ExitStatus, FAILURE, Jump, SUCCESS, Shell, both, either, not};
 use super::text::Text;
-use super::tree::{Arm, Branch, CommandKind, ListLink, Loop, ShellCommand, Word};
+use super::tree::{Arm, ArmEnd, Branch, CommandKind, ListLink, Loop, ShellCommand, Word};
 use crate::config::syntax::error::Result;
 use crate::config::syntax::limits::check_depth;
 use crate::config::syntax::place::Place;
@@ -152,11 +152,15 @@ impl Shell {
         let subject = self.assume(&subject);
         let mut any_taken = FAILURE;
         let mut status = SUCCESS;
+        let mut falls_through = FAILURE;
         for arm in arms {
             let holds = self.matches_any(subject.as_deref(), &arm.patterns)?;
-            let runs = both(not(any_taken), holds);
+            let runs = either(falls_through, both(not(any_taken), holds));
             status = both(status, self.list_if(runs, &arm.body, place)?);
-            any_taken = either(any_taken, holds);
+            falls_through = both(runs, Some(arm.end == ArmEnd::RunNext));
+            if arm.end == ArmEnd::Stop {
+                any_taken = either(any_taken, either(holds, runs));
+            }
         }
         Ok(status)
     }

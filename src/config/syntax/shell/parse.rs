@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::cursor::ShellParser;
 use super::tree::{
-    Arm, Assigned, Branch, CommandKind, DECLARERS, ListLink, Loop, PartKind, ShellAssignment,
-    ShellCommand, Word, WordPart, name_length, plain,
+    Arm, ArmEnd, Assigned, Branch, CommandKind, DECLARERS, ListLink, Loop, PartKind,
+    ShellAssignment, ShellCommand, Word, WordPart, name_length, plain,
 };
 use super::words::Surroundings;
 use crate::config::syntax::error::Result;
@@ -196,8 +196,16 @@ impl ShellParser<'_> {
         }
         self.expect(")", line)?;
         let body = self.list()?;
-        self.eat_any(&ARM_ENDS);
-        Ok(Arm { patterns, body })
+        let end = match self.eat_any(&ARM_ENDS) {
+            Some(";&") => ArmEnd::RunNext,
+            Some(";;&") => ArmEnd::TestNext,
+            _ => ArmEnd::Stop,
+        };
+        Ok(Arm {
+            patterns,
+            body,
+            end,
+        })
     }
 
     fn for_loop(&mut self, line: u64) -> Result<CommandKind> {

@@ -71,6 +71,10 @@ const AS_IN_BASH: &[(&str, &str)] = &[
     ),
     ("X=1; break; X=2", "2"),
     (
+        "case a in a) X=1;& b) X+=2;;& c) X+=3;; a) X+=4;; *) X+=5; esac",
+        "124",
+    ),
+    (
         "f() { [ $1 -gt 8 ] && return 0; return 1; }; f 9 && X=a; f 2 || X+=b",
         "ab",
     ),

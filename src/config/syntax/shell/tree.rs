@@ -101,6 +101,18 @@ pub struct Branch {
 pub struct Arm {
     pub patterns: Vec<Word>,
     pub body: Vec<ShellCommand>,
+    pub end: ArmEnd,
+}
+
+/// What follows an arm that has run.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ArmEnd {
+    /// `;;`
+    Stop,
+    /// `;&`
+    RunNext,
+    /// `;;&`
+    TestNext,
 }
 
 /// Only `for variable in words` has a variable and words.
