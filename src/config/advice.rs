@@ -75,8 +75,8 @@ codes! {
 
     OVERRIDDEN: Note "config-overridden",
         "Two sources give different values for one input.",
-        "Of several --config files a later one overrides an earlier one, and a flag overrides them all, except \
-         that `inspect` goes by the benchmark and the batch size that an mllog records. A \
-         config's model sizes override those of the benchmark, so the estimate then is not \
-         for the benchmark's model.";
+        "Of several --config files a later one overrides an earlier one, and a flag overrides them \
+         all, except that `inspect` goes by the benchmark and the batch size that an mllog \
+         records. A config's model sizes override those of the benchmark, so the estimate then is \
+         not for the benchmark's model.";
 }

@@ -11,18 +11,6 @@ pub enum Key {
     Fact(Fact),
 }
 
-impl Key {
-    /// Whether 0 is an impossible size, and no way to turn something off.
-    pub fn is_never_zero(self) -> bool {
-        use Input::{Cp, Ep, Etp, Gbs, HeadDim, Heads, Hidden, KvHeads, Layers, Mbs, Pp, Seq, Tp};
-        matches!(
-            self,
-            Self::Input(Tp | Pp | Cp | Ep | Etp | Mbs | Gbs | Seq)
-                | Self::Input(Layers | Hidden | Heads | KvHeads | HeadDim)
-        )
-    }
-}
-
 /// What configs say besides the simulator's inputs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
@@ -71,6 +59,16 @@ pub enum Fact {
 }
 
 impl Key {
+    /// Whether 0 is an impossible size, and no way to turn something off.
+    pub fn is_never_zero(self) -> bool {
+        use Input::{Cp, Ep, Etp, Gbs, HeadDim, Heads, Hidden, KvHeads, Layers, Mbs, Pp, Seq, Tp};
+        matches!(
+            self,
+            Self::Input(Tp | Pp | Cp | Ep | Etp | Mbs | Gbs | Seq)
+                | Self::Input(Layers | Hidden | Heads | KvHeads | HeadDim)
+        )
+    }
+
     /// The name in reports.
     pub fn name(self) -> &'static str {
         match self {

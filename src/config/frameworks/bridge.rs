@@ -62,11 +62,7 @@ fn is_bridge(settings: &Settings) -> bool {
 fn read(reader: &mut Reader<'_>, source: &Source<'_>) {
     reader.sections = &SECTIONS;
     reader.is_dump |= reader.settings.has("_target_");
-    reader.default(
-        Input::Framework,
-        "megatron-bridge".to_owned(),
-        "the file's format",
-    );
+    reader.default_framework("megatron-bridge");
     // Overrides come with a recipe, which chooses the precision in code.
     if reader.notation == Notation::Overrides {
         reader.default(Input::Precision, Precision::Bf16, "that of the recipes");

@@ -36,11 +36,7 @@ const TELLING: [&str; 8] = [
 const TIMER_KEYS: [&str; 2] = ["enabled", "synchronized"];
 
 fn read(reader: &mut Reader<'_>, _: &Source<'_>) {
-    reader.default(
-        Input::Framework,
-        "deepspeed".to_owned(),
-        "the file's format",
-    );
+    reader.default_framework("deepspeed");
     read_batch(reader);
     // What the engine prints under this name is the data-parallel size.
     reader.copy_size(Fact::Dp, &["world_size"]);
@@ -120,9 +116,7 @@ fn read_offloading(reader: &mut Reader<'_>) {
     let Some(device) = device.filter(|device| device.value != "none") else {
         return;
     };
-    let share = reader.decimal(input, &["zero_optimization.offload_optimizer.ratio"]);
-    let share = share.unwrap_or_else(|| device.meaning(1.0));
-    reader.set(input, Share(share.value), &share);
+    reader.copy_share(input, "zero_optimization.offload_optimizer.ratio", &device);
     if device.value != "cpu" {
         reader.tell_unknown_value(&device);
     }

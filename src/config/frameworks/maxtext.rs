@@ -110,7 +110,7 @@ fn find(source: &Source<'_>) -> Search {
 }
 
 pub fn read(reader: &mut Reader<'_>, source: &Source<'_>) {
-    reader.default(Input::Framework, "maxtext".to_owned(), "the file's format");
+    reader.default_framework("maxtext");
     if let Some(name) = reader.word(Fact::ModelName, &["model_name"])
         && name.value != "default"
     {

@@ -9,7 +9,7 @@ mod hugging_face;
 mod maxtext;
 mod mcore;
 mod megatron;
-mod megatron_deepspeed;
+
 mod mlperf;
 mod model_types;
 mod nemo;

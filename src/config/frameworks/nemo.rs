@@ -102,7 +102,7 @@ fn read(reader: &mut Reader<'_>, source: &Source<'_>) {
     } else {
         &SECTIONS
     };
-    reader.default(Input::Framework, "nemo".to_owned(), "the file's format");
+    reader.default_framework("nemo");
     mcore::shape::read(reader);
     mcore::layout::read(reader);
     let tokenizers = ["tokenizer.type", "tokenizer.model", "tokenizer.vocab_file"];

@@ -11,6 +11,8 @@ use crate::job::Input;
 use crate::job::terms::{Dispatcher, Precision};
 use crate::text;
 
+const MAX_SUBSTITUTED_BYTES: usize = 4096;
+
 pub const MEGATRON: Format = Format {
     name: "primus",
     title: "Primus's YAML",
@@ -78,7 +80,6 @@ fn find(source: &Source<'_>, frameworks: &[&str]) -> Search {
 
 /// Replaces each `${NAME}` and `${NAME:default}` by the variable's value.
 fn substituted(text: &str, environment: &Settings) -> Result<String, String> {
-    const MAX_BYTES: usize = 4096;
     let mut done = String::new();
     let mut rest = text;
     while let Some((before, after)) = rest.split_once("${") {
@@ -92,8 +93,10 @@ fn substituted(text: &str, environment: &Settings) -> Result<String, String> {
             (None, Some(default)) => default,
             (None, None) => return Err(format!("${} is not set", text::clipped(name))),
         };
-        if done.len() + value.len() > MAX_BYTES {
-            return Err(format!("it expands to more than {MAX_BYTES} bytes"));
+        if done.len() + value.len() > MAX_SUBSTITUTED_BYTES {
+            return Err(format!(
+                "it expands to more than {MAX_SUBSTITUTED_BYTES} bytes"
+            ));
         }
         done.extend([before, value]);
         rest = behind;

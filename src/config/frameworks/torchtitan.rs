@@ -54,11 +54,7 @@ fn find(source: &Source<'_>) -> Search {
 
 pub fn read(reader: &mut Reader<'_>, source: &Source<'_>) {
     reader.sections = &SECTIONS;
-    reader.default(
-        Input::Framework,
-        "torchtitan".to_owned(),
-        "the file's format",
-    );
+    reader.default_framework("torchtitan");
     let name = reader.word(Fact::ModelName, &["/model.name"]);
     if let Some(flavor) = reader.word(Fact::ModelName, &["/model.flavor"]) {
         let name = name.map_or("llama3".to_owned(), |name| name.value);

@@ -60,7 +60,7 @@ fn check_single_stage(reader: &mut Reader<'_>) {
     }
 }
 
-/// The layers of each chunk, or `None` within for a layout that cannot be read.
+/// The layers of each chunk. A layout that cannot be read is found with the value `None`.
 fn read_layout(reader: &mut Reader<'_>) -> Option<Found<Option<Vec<u64>>>> {
     if let Some(written) = reader.word(Input::LayersPerStage, &[LAYOUT, "pipeline_layout"]) {
         return Some(written.meaning(written_chunks(&written.value)));

@@ -3,7 +3,7 @@
 use super::modules;
 use crate::config::key::Fact;
 use crate::config::reader::Reader;
-use crate::job::{Input, Share};
+use crate::job::Input;
 
 const GRAPH_KINDS: [&str; 4] = ["none", "local", "transformer_engine", "full_iteration"];
 
@@ -79,18 +79,20 @@ pub fn read(reader: &mut Reader<'_>) {
 
 /// What a config does not turn on is off.
 pub fn default_to_off(reader: &mut Reader<'_>) {
-    for input in [Input::DpOverlap, Input::GatherOverlap, Input::Graphs] {
+    for input in [
+        Input::DpOverlap,
+        Input::GatherOverlap,
+        Input::TpOverlap,
+        Input::Graphs,
+    ] {
         reader.default(input, false, "off");
     }
-    reader.default(Input::TpOverlap, false, "off");
 }
 
 fn read_offloaded_optimizer(reader: &mut Reader<'_>) {
     let input = Input::OffloadOptimizer;
     if let Some(switch) = reader.on(input, &["optimizer_cpu_offload", "cpu_optimizer"]) {
-        let share = reader.decimal(input, &["optimizer_offload_fraction"]);
-        let share = share.unwrap_or_else(|| switch.meaning(1.0));
-        reader.set(input, Share(share.value), &share);
+        reader.copy_share(input, "optimizer_offload_fraction", &switch);
     }
 }
 
@@ -125,8 +127,6 @@ fn read_offloaded_modules(reader: &mut Reader<'_>) {
     }
     if let Some(modules) = modules::read(reader, Input::OffloadModules, "offload_modules") {
         reader.set(Input::OffloadModules, modules.value, &modules);
-        let share = reader.decimal(input, &["activation_offload_fraction"]);
-        let share = share.unwrap_or_else(|| modules.meaning(1.0));
-        reader.set(input, Share(share.value), &share);
+        reader.copy_share(input, "activation_offload_fraction", &modules);
     }
 }

@@ -1,6 +1,6 @@
 //! Where Megatron-DeepSpeed's arguments differ from those of Megatron-LM.
 
-use super::deepspeed;
+use crate::config::frameworks::deepspeed;
 use crate::config::reader::Reader;
 use crate::job::Input;
 use crate::job::terms::{Dispatcher, Routing};

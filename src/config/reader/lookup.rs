@@ -1,74 +1,15 @@
-//! Turns a config's settings into values, and remembers where each came from.
+//! Finds a setting among its names, and reads its text as a type.
 //!
 //! A method that takes a key reads a setting *for* that key: if the setting is there but has no
 //! usable value, the key is left unresolved. The `peek` methods have no such consequence.
 
-use std::collections::BTreeSet;
-
-use super::advice::NOT_MODELLED;
-use super::key::Key;
-use super::ledger::{Ledger, Notation};
-use super::setting_type::{DECIMAL, SWITCH, SettingType, WHOLE, WORD};
-use super::syntax::{Place, Settings};
-use super::value::{Basis, Given, Reason, Value, Values};
-use crate::finding::{Code, Finding};
-use crate::job::Input;
+use super::{Found, Reader};
+use crate::config::key::Key;
+use crate::config::ledger::Notation;
+use crate::config::setting_type::{DECIMAL, SWITCH, SettingType, WHOLE, WORD};
 use crate::text;
 
-pub struct Reader<'a> {
-    pub settings: &'a Settings,
-    pub file: &'a str,
-    pub notation: Notation,
-    /// A name that does not start with `/` is looked for behind each of these, in order.
-    pub sections: &'static [&'static str],
-    pub values: Values,
-    pub findings: Vec<Finding>,
-    /// The full names of the settings that have been accounted for.
-    used: BTreeSet<String>,
-    passed_over: BTreeSet<String>,
-    /// Whether a program wrote out all its settings, so that most are nobody's choice.
-    pub is_dump: bool,
-}
-
-/// A setting that has been read.
-#[derive(Clone, Debug)]
-pub struct Found<T> {
-    pub value: T,
-    /// As the user wrote it.
-    pub name: String,
-    pub place: Place,
-}
-
-impl<T> Found<T> {
-    pub fn finding(&self, code: &'static Code, message: impl Into<String>) -> Finding {
-        self.place.locate(code.finding(message))
-    }
-
-    /// The same setting, standing for another value.
-    pub fn meaning<U>(&self, value: U) -> Found<U> {
-        Found {
-            value,
-            name: self.name.clone(),
-            place: self.place.clone(),
-        }
-    }
-}
-
 impl<'a> Reader<'a> {
-    pub fn new(settings: &'a Settings, file: &'a str, notation: Notation) -> Self {
-        Self {
-            settings,
-            file,
-            notation,
-            sections: &[""],
-            values: Values::new(),
-            findings: Vec::new(),
-            used: BTreeSet::new(),
-            passed_over: BTreeSet::new(),
-            is_dump: notation == Notation::Printed,
-        }
-    }
-
     /// Whether the name is there at all, if only as null.
     pub fn has(&self, name: &str) -> bool {
         self.full_names(&[name])
@@ -80,28 +21,13 @@ impl<'a> Reader<'a> {
         names.iter().any(|name| self.has(name))
     }
 
+    /// The items of a list, as they are written.
     pub fn list(&mut self, name: &str) -> Vec<&'a str> {
         let names = self.full_names(&[name]);
         let mut lists = names.iter().map(|name| self.settings.list(name));
         let items = lists.find(|items| !items.is_empty()).unwrap_or_default();
         self.used.extend(names);
         items
-    }
-
-    pub fn has_flags(&self) -> bool {
-        self.notation == Notation::Flags
-    }
-
-    /// What has been read so far, for the account of the other settings.
-    pub fn ledger(&self, lists: &'static [&'static str]) -> Ledger {
-        Ledger {
-            settings: self.settings.clone(),
-            used: self.used.clone(),
-            notation: self.notation,
-            sections: self.sections,
-            is_dump: self.is_dump,
-            lists,
-        }
     }
 
     /// Counts a setting as accounted for, and as not set from here on.
@@ -123,19 +49,13 @@ impl<'a> Reader<'a> {
         let mut found = self.word(key, &[name, &format!("{name}.0")])?;
         if !listed.is_empty() {
             found.value = listed;
-            found.name.truncate(found.name.len() - ".0".len());
+            found.name = found.name.trim_end_matches(".0").to_owned();
         }
         let words = found
             .value
             .split(|c: char| c.is_whitespace() || "[](),'\"".contains(c));
-        Some(
-            found.meaning(
-                words
-                    .filter(|word| !word.is_empty())
-                    .map(str::to_owned)
-                    .collect(),
-            ),
-        )
+        let items = words.filter(|word| !word.is_empty()).map(str::to_owned);
+        Some(found.meaning(items.collect()))
     }
 
     fn full_names(&self, names: &[&str]) -> Vec<String> {
@@ -266,152 +186,15 @@ impl<'a> Reader<'a> {
     pub fn peek_word(&mut self, names: &[&str]) -> Option<Found<String>> {
         self.first(None, names, &WORD)
     }
-
-    /// What rests on something unresolved is unresolved, and a default never replaces anything.
-    fn put(&mut self, key: Key, given: Given) {
-        let keeps_old = match self.values.get(&key) {
-            Some(old) => old.is_unresolved() || given.basis == Basis::Default,
-            None => false,
-        };
-        if !keeps_old {
-            self.values.insert(key, given);
-        }
-    }
-
-    /// Sets `key` to what a setting means.
-    pub fn set<T>(&mut self, key: impl Into<Key>, value: impl Into<Value>, source: &Found<T>) {
-        let reason = Reason::Setting(source.name.clone());
-        self.put(
-            key.into(),
-            Given::stated(value.into(), &source.place, reason),
-        );
-    }
-
-    /// Sets `key` to a value that is worked out from settings, as `how` explains.
-    pub fn derive(
-        &mut self,
-        key: impl Into<Key>,
-        value: impl Into<Value>,
-        place: &Place,
-        how: String,
-    ) {
-        self.put(
-            key.into(),
-            Given::stated(value.into(), place, Reason::Explained(how)),
-        );
-    }
-
-    /// `why` completes "default: ".
-    pub fn default(&mut self, key: impl Into<Key>, value: impl Into<Value>, why: &str) {
-        self.put(key.into(), Given::by_default(value, self.file, why));
-    }
-
-    pub fn unresolved(&mut self, key: impl Into<Key>, place: Option<&Place>, why: String) {
-        let given = match place {
-            Some(place) => Given::unresolved(&place.file, Some(place.line), why),
-            None => Given::unresolved(self.file, None, why),
-        };
-        self.put(key.into(), given);
-    }
-
-    pub fn copy_size(&mut self, key: impl Into<Key> + Copy, names: &[&str]) -> Option<u64> {
-        let found = self.size(key, names)?;
-        self.set(key, found.value, &found);
-        Some(found.value)
-    }
-
-    pub fn copy_switch(&mut self, key: impl Into<Key> + Copy, names: &[&str]) -> Option<bool> {
-        let found = self.switch(key, names)?;
-        self.set(key, found.value, &found);
-        Some(found.value)
-    }
-
-    pub fn copy_size_unless_automatic(&mut self, key: impl Into<Key> + Copy, name: &str) {
-        if !self.is_automatic(name) {
-            self.copy_size(key, &[name]);
-        }
-    }
-
-    /// Copies the first of several switches that is on, or else the last that is off.
-    pub fn copy_any_switch(&mut self, key: impl Into<Key> + Copy, names: &[&str]) {
-        let mut is_on = false;
-        for name in names {
-            if let Some(found) = self.switch(key, &[name])
-                && !is_on
-            {
-                self.set(key, found.value, &found);
-                is_on = found.value;
-            }
-        }
-    }
-
-    /// Copies a switch that is off unless the file says otherwise.
-    pub fn copy_switch_or_off(&mut self, key: impl Into<Key> + Copy, names: &[&str]) {
-        self.copy_switch(key, names);
-        self.default(key, false, "off");
-    }
-
-    /// Sets the count from the nodes and the accelerators of each.
-    pub fn count(&mut self, nodes: &Found<u64>, each: &Found<u64>) {
-        let how = format!(
-            "{} x {} = {} x {}",
-            nodes.name, each.name, nodes.value, each.value
-        );
-        self.derive(
-            Input::Count,
-            nodes.value.saturating_mul(each.value),
-            &nodes.place,
-            how,
-        );
-    }
-
-    pub fn given(&self, key: impl Into<Key>) -> Option<&Given> {
-        self.values.get(&key.into())
-    }
-
-    /// Whether anything has been said of `key`, if only that it is unresolved.
-    pub fn tells(&self, key: impl Into<Key>) -> bool {
-        self.given(key).is_some()
-    }
-
-    pub fn is_open(&self, key: impl Into<Key>) -> bool {
-        self.given(key).is_some_and(Given::is_unresolved)
-    }
-
-    pub fn is(&self, key: impl Into<Key>, value: impl Into<Value>) -> bool {
-        self.given(key).is_some_and(|given| given.is(value))
-    }
-
-    /// A number that has been set.
-    pub fn known(&self, key: impl Into<Key>) -> Option<u64> {
-        self.given(key)?.value.as_ref()?.whole()
-    }
-
-    pub fn forget(&mut self, key: impl Into<Key>) {
-        self.values.remove(&key.into());
-    }
-
-    /// Tells of a known setting whose value is not.
-    pub fn tell_unknown_value(&mut self, found: &Found<String>) {
-        let message = format!(
-            "{}: `{}` is not understood",
-            found.name,
-            text::clipped(&found.value)
-        );
-        let help = "if it changes time or memory, give its effect by flag";
-        self.advise(found.finding(NOT_MODELLED, message), help);
-    }
-
-    /// Adds a finding with its next step.
-    pub fn advise(&mut self, finding: Finding, help: impl Into<String>) {
-        self.findings.push(finding.with_help(help));
-    }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeSet;
+
     use super::*;
-    use crate::config::syntax::yaml;
+    use crate::config::syntax::{Settings, yaml};
+    use crate::job::Input;
 
     fn settings(source: &str) -> Settings {
         yaml::parse(source, &"f".into()).unwrap()
