@@ -56,7 +56,7 @@ pub fn apply(
     } = *layers;
     let mut merged = config::merge(configs, inputs);
     let has_benchmark = merged.value(Input::Benchmark).is_some() || fallback.benchmark.is_some();
-    let question = FileFilter {
+    let filter = FileFilter {
         purpose,
         inputs,
         has_benchmark,
@@ -72,7 +72,7 @@ pub fn apply(
     let mut request = Request::default();
     let mut values = Vec::new();
     for &input in Input::ALL {
-        if let Some(sourced) = source_of(input, &merged, question)? {
+        if let Some(sourced) = source_of(input, &merged, filter)? {
             request
                 .put(input, sourced.stated.value.clone())
                 .map_err(crate::sim::Error::from)?;
@@ -98,7 +98,7 @@ pub fn apply(
         files.push(file);
     }
     Ok(Applied {
-        open: open::unresolved(&merged, question, &request),
+        open: open::unresolved(&merged, filter, &request),
         micro_batch_group: merged.number(Fact::MicroBatchGroup),
         request,
         origins: Origins { files, values },
@@ -119,8 +119,8 @@ fn unstated_layout(configs: &[Config], request: &Request) -> Option<Finding> {
     Some(finding.at(&log.path))
 }
 
-fn configured<'a>(input: Input, merged: &'a Merged, question: FileFilter<'_>) -> Option<&'a Given> {
-    if question.takes_from_files(input) {
+fn configured<'a>(input: Input, merged: &'a Merged, filter: FileFilter<'_>) -> Option<&'a Given> {
+    if filter.takes_from_files(input) {
         merged.given(input)
     } else {
         None
@@ -131,10 +131,10 @@ fn configured<'a>(input: Input, merged: &'a Merged, question: FileFilter<'_>) ->
 fn source_of(
     input: Input,
     merged: &Merged,
-    question: FileFilter<'_>,
+    filter: FileFilter<'_>,
 ) -> Result<Option<SourcedInput>> {
-    let given = configured(input, merged, question);
-    if let Some(value) = question.inputs.get(input) {
+    let given = configured(input, merged, filter);
+    if let Some(value) = filter.inputs.get(input) {
         let replaced = given.filter(|old| old.is_stated() && old.shown() != value.to_string());
         let stated = Stated {
             input,

@@ -15,7 +15,7 @@ pub fn needs_no_setup(request: &Request) -> bool {
 }
 
 /// The inputs that a config sets in a way that reading cannot resolve, and `request` lacks.
-pub fn unresolved(merged: &Merged, question: FileFilter<'_>, request: &Request) -> Vec<OpenInput> {
+pub fn unresolved(merged: &Merged, filter: FileFilter<'_>, request: &Request) -> Vec<OpenInput> {
     let has_model = request.benchmark.is_some() || request.model.is_some();
     let mut open = Vec::new();
     for &input in Input::ALL {
@@ -23,7 +23,7 @@ pub fn unresolved(merged: &Merged, question: FileFilter<'_>, request: &Request) 
             || (needs_no_setup(request) && !OF_THE_RUN_ALONE.contains(&input));
         if let Some(given) = merged.given(input)
             && given.is_unresolved()
-            && question.takes_from_files(input)
+            && filter.takes_from_files(input)
             && request.get(input).is_none()
             && !is_needless
         {

@@ -58,7 +58,7 @@ impl FileFilter<'_> {
 /// `inputs`, and where they are silent those of a `measured` run.
 pub fn like_measured(inputs: &Request, measured: &Request, purpose: Purpose) -> Request {
     let has_benchmark = inputs.benchmark.is_some() || measured.benchmark.is_some();
-    let question = FileFilter {
+    let filter = FileFilter {
         purpose,
         inputs,
         has_benchmark,
@@ -70,7 +70,7 @@ pub fn like_measured(inputs: &Request, measured: &Request, purpose: Purpose) -> 
     let mut inherited = measured.clone();
     for &input in Input::ALL {
         let belongs_to_model = input.group() == Group::Shape || input == Input::Seq;
-        if !question.takes_from_files(input) || (is_other_model && belongs_to_model) {
+        if !filter.takes_from_files(input) || (is_other_model && belongs_to_model) {
             inherited.clear(input);
         }
     }

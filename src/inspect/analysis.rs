@@ -3,13 +3,13 @@
 use logging_parsers::console::Framework;
 
 use super::description::{self, LogFormat};
-use super::error::Error;
+use super::error::{Error, NoLogCause, TimerSilence};
 use super::identity::Identity;
 use super::inspection::{Inspection, State};
 use super::projection::{Course, End, RunProjection};
 use super::reading::Reading;
 use super::timing::{EvaluationPoint, LoggedTiming, SpeedSource};
-use super::{caveats, deepspeed, mllog, series, verdict};
+use super::{caveats, mllog, series, verdict};
 use crate::catalog::rules::Division;
 use crate::catalog::{Benchmark, Unit};
 use crate::check::targets::{self, Target};
@@ -114,9 +114,9 @@ impl<'a> Analysis<'a> {
         }
         let setup = &self.identity.setup;
         let likely_cause = if setup.timer_enabled().is_some() {
-            deepspeed::silence(setup).message
+            NoLogCause::SilentTimer(TimerSilence::of(setup))
         } else {
-            "if it was saved as UTF-16 without a byte order mark, convert it to UTF-8".to_owned()
+            NoLogCause::Encoding
         };
         Err(Error::NoLog {
             path: self.reading.log.path.clone(),
@@ -267,7 +267,7 @@ impl<'a> Analysis<'a> {
             Some(_) => End::Reference(self.identity.limit()?),
             None => End::LastStep(self.total_steps()?),
         };
-        let pace = Course {
+        let course = Course {
             timing: &self.timing,
             units_per_step: self.units_per_step(),
             evaluations,
@@ -276,7 +276,7 @@ impl<'a> Analysis<'a> {
                 .and_then(|(benchmark, size)| benchmark.schedule(size)),
             is_running: self.state() == State::Unfinished && !self.reading.health.is_diverging(),
         };
-        pace.project(&end)
+        course.project(&end)
     }
 
     fn total_steps(&self) -> Option<u64> {

@@ -49,12 +49,17 @@ impl Clock {
         }
         // Evaluations less than a step apart are numbered, and do not count the benchmark's unit.
         if let Some(units) = identity.units_per_step()
-            && (clock.blocks.iter()).all(|block| block.length() < units / 2.0)
+            && clock
+                .blocks
+                .iter()
+                .all(|block| block.length() < units / 2.0)
         {
             clock.blocks.clear();
         }
         let timed = clock.start_ms..clock.end_ms;
-        (clock.evaluations).retain(|span| timed.contains(&Some(span.start_ms)));
+        clock
+            .evaluations
+            .retain(|span| timed.contains(&Some(span.start_ms)));
         clock
     }
 
@@ -122,10 +127,8 @@ impl Clock {
         if later.is_empty() {
             return None;
         }
-        Some(
-            stats::median(&Vec::from_iter(later.iter().map(TrainingBlock::length)))
-                / units_per_step?,
-        )
+        let lengths: Vec<f64> = later.iter().map(TrainingBlock::length).collect();
+        Some(stats::median(&lengths) / units_per_step?)
     }
 
     /// The training time of one of the benchmark's units.

@@ -2,6 +2,7 @@
 
 use logging_parsers::console::Step;
 
+use super::error::{NoLogCause, TimerSilence};
 use super::series::StepSeries;
 use super::setup::StatedSetup;
 use super::stopwatch::Stopwatch;
@@ -113,7 +114,7 @@ impl Timer {
         let steady = self.inverse_rates.clone().settle(0);
         timing.samples_per_second = steady.map(|steady| 1.0 / steady.seconds);
         match (timing.samples_per_second, doubt) {
-            (None, _) => Some(silence(setup)),
+            (None, _) => Some(TimerSilence::of(setup).finding()),
             (Some(_), None) => setup.timer_disabled_in_vain(),
             (Some(rate), Some(doubt)) => Some(doubt.finding(rate, excess, batch_size)),
         }
@@ -207,33 +208,29 @@ impl TimerDoubt {
     }
 }
 
-/// Why a log has no lines of the timer.
-pub fn silence(setup: &StatedSetup) -> Finding {
-    let (cause, cure) = match (setup.timer_enabled(), setup.steps_per_print()) {
-        (Some(false), _) => (
-            "timers.throughput.enabled is false",
-            "set timers.throughput.enabled to true",
-        ),
-        (Some(true), Some(f64::INFINITY)) => (
-            "steps_per_print is infinite, as the Hugging Face Trainer and Accelerate set it",
-            "take the speed from the Trainer's own log, or set steps_per_print on the engine",
-        ),
-        (Some(true), None) => (
-            "steps_per_print is not set, and has had no default since DeepSpeed 0.15.2",
-            "set steps_per_print, to 10 for instance",
-        ),
-        (Some(true), Some(_)) => (
-            "the timer is on, so either the run has not reached steps_per_print or the log level \
-             hides INFO, as it does by default since DeepSpeed 0.17.6",
-            "set the level of the DeepSpeed logger to INFO",
-        ),
-        (None, _) => (
-            "timers.throughput.enabled may be false, steps_per_print unset, or the log level \
-             above INFO",
-            "give ds_config.json with --config to learn which",
-        ),
-    };
-    TIMER_SILENT
-        .finding(format!("the log has no SamplesPerSec lines: {cause}"))
-        .with_help(cure)
+impl TimerSilence {
+    pub(super) fn of(setup: &StatedSetup) -> Self {
+        match (setup.timer_enabled(), setup.steps_per_print()) {
+            (Some(false), _) => Self::Disabled,
+            (Some(true), Some(f64::INFINITY)) => Self::NeverPrints,
+            (Some(true), None) => Self::NoInterval,
+            (Some(true), Some(_)) => Self::Hidden,
+            (None, _) => Self::NoConfig,
+        }
+    }
+
+    fn finding(self) -> Finding {
+        let cure = match self {
+            Self::Disabled => "set timers.throughput.enabled to true",
+            Self::NeverPrints => {
+                "take the speed from the Trainer's own log, or set steps_per_print on the engine"
+            }
+            Self::NoInterval => "set steps_per_print, to 10 for instance",
+            Self::Hidden => "set the level of the DeepSpeed logger to INFO",
+            Self::NoConfig => "give ds_config.json with --config to learn which",
+        };
+        TIMER_SILENT
+            .finding(NoLogCause::SilentTimer(self).to_string())
+            .with_help(cure)
+    }
 }

@@ -72,21 +72,21 @@ impl PartSeconds {
 
 impl Course<'_> {
     pub fn project(&self, end: &End) -> Option<RunProjection> {
-        let costs = self.costs()?;
+        let parts = self.part_seconds()?;
         let (ends_at, limit) = match end {
             // A benchmark's run can stop no sooner than its first evaluation.
             End::Reference(limit) => {
-                let earliest = costs.schedule.map_or(0.0, |schedule| schedule.first);
+                let earliest = parts.schedule.map_or(0.0, |schedule| schedule.first);
                 (limit.mean.max(earliest), Some(limit))
             }
             End::LastStep(step) => (*step as f64, None),
         };
-        let mut total = costs.seconds_to(ends_at) + costs.start_up;
+        let mut total = parts.seconds_to(ends_at) + parts.start_up;
         let mut remaining = None;
         if self.is_running
             && let Some(done) = self.done()
         {
-            let seconds = costs.seconds_between(done, ends_at);
+            let seconds = parts.seconds_between(done, ends_at);
             remaining = Some(seconds);
             // Stalls and slow stretches that are past cannot be won back.
             if done < ends_at
@@ -95,16 +95,16 @@ impl Course<'_> {
                 total = total.max(spent.total + seconds);
             }
         }
-        let has_timed_evaluation = costs.per_evaluation.is_some() && costs.schedule.is_some();
+        let has_timed_evaluation = parts.per_evaluation.is_some() && parts.schedule.is_some();
         Some(RunProjection {
             rcp_match: limit.map(|limit| limit.matched),
             ends_at,
             min_mean: limit.map(|limit| limit.min_mean),
             steps: self
                 .units_per_step
-                .map(|units| (ends_at - costs.origin) / units),
-            step_seconds: self.units_per_step.map(|units| costs.per_unit * units),
-            evaluations: costs
+                .map(|units| (ends_at - parts.origin) / units),
+            step_seconds: self.units_per_step.map(|units| parts.per_unit * units),
+            evaluations: parts
                 .schedule
                 .map(|schedule| schedule.evaluations_by(ends_at)),
             includes_evaluation: self.timing.evaluation_inside || has_timed_evaluation,
@@ -113,7 +113,7 @@ impl Course<'_> {
         })
     }
 
-    fn costs(&self) -> Option<PartSeconds> {
+    fn part_seconds(&self) -> Option<PartSeconds> {
         let timing = self.timing;
         let per_evaluation = if timing.evaluation_inside {
             None

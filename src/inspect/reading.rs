@@ -38,7 +38,8 @@ impl RuleBooks {
         }
     }
 
-    fn read(&self, key: &str) -> bool {
+    /// Whether a rule of either suite reads records of this key.
+    fn reads(&self, key: &str) -> bool {
         self.training.reads(key) || self.hpc.reads(key)
     }
 }
@@ -128,12 +129,12 @@ impl Listener for Reading<'_> {
         self.printed.mllog(event);
         if let mllog::Event::Record(record) = event {
             self.note_record(record);
-            if record.key() == STATS_KEY && !self.books.read(STATS_KEY) {
+            if record.key() == STATS_KEY && !self.books.reads(STATS_KEY) {
                 return;
             }
         }
         self.log.push(event, &|key| {
-            TIMING_KEYS.contains(&key) || self.books.read(key)
+            TIMING_KEYS.contains(&key) || self.books.reads(key)
         });
     }
 

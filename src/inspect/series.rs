@@ -158,8 +158,8 @@ impl StepSeries {
         steps_in(&self.points)
     }
 
-    /// The points up to step `unsettled_until`, the first in any case, and then whatever is still
-    /// far from the later speed. `None` if no point is left.
+    /// How many points are warm-up: the first, those up to step `unsettled_until`, and those after
+    /// them that are still far from the later speed. `None` if that step is the last.
     fn warm_up_length(&self, unsettled_until: u64) -> Option<usize> {
         let count = self.points.len();
         let unsettled = self

@@ -13,7 +13,7 @@ use crate::support::{assert_near, command, finish, reference_material, run_in};
 
 /// The expected values were read off the files.
 #[test]
-#[ignore = "needs ../shared"]
+#[ignore = "needs the reference material"]
 fn samples_of_each_format_give_their_step_time() {
     let folder = reference_material("formats/samples");
     for (file, format, framework, seconds) in [
@@ -41,7 +41,7 @@ fn samples_of_each_format_give_their_step_time() {
 }
 
 #[test]
-#[ignore = "needs ../shared"]
+#[ignore = "needs the reference material"]
 fn steps_add_up_to_the_training_time_of_published_logs_or_a_finding_says_why() {
     let (mut agreeing, mut explained) = (0, 0);
     for round in ["4.0", "4.1", "5.0", "5.1"] {

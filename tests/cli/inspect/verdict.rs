@@ -67,11 +67,7 @@ fn a_flag_that_contradicts_the_log_is_told() {
     let file = log(GPT3, 0);
     for (flag, key) in [
         ("--gbs 7", "global_batch_size"),
-        (
-            "--benchmark \
-        bert",
-            "submission_benchmark",
-        ),
+        ("--benchmark bert", "submission_benchmark"),
     ] {
         let outcome = package.run(&format!("inspect {file} {flag} --format json"));
         let told = outcome.finding("config-overridden");
@@ -99,8 +95,7 @@ fn a_log_has_one_round_in_every_command() {
     }
     for command in [
         "inspect log",
-        "estimate --config log --accelerator h100-sxm --count 512 --tp \
-        4 --pp 8",
+        "estimate --config log --accelerator h100-sxm --count 512 --tp 4 --pp 8",
     ] {
         let found = with_files(&[("log", &text)], command).json();
         assert_eq!(found["ruleset"], "training_3.1.0", "{command}");
