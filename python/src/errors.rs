@@ -2,7 +2,7 @@
 
 use pyo3::exceptions::PyOSError;
 use pyo3::{PyErr, PyResult};
-use rcp_check::Error;
+use rcp_check::{Error, Input};
 
 mod raised {
     pyo3::import_exception!(rcp_check._errors, Error);
@@ -25,11 +25,8 @@ pub fn input_error(keyword: &str, message: String) -> PyErr {
 
 fn exception(error: Error) -> PyErr {
     match &error {
-        Error::MissingInputs(inputs) => {
-            let keywords: Vec<&str> = inputs.iter().map(|input| input.name()).collect();
-            let message = format!("{error}; give {}=", keywords.join("=, "));
-            raised::InputError::new_err((message, keywords))
-        }
+        Error::MissingInputs(inputs) => ask_for(inputs.iter().copied(), &error),
+        Error::OpenInputs(inputs) => ask_for(inputs.iter().map(|open| open.input), &error),
         Error::InvalidInput { name, .. } => input_error(name, error.to_string()),
         Error::Unreadable { path, source } if source.raw_os_error().is_some() => {
             // From the number, Python picks a subclass such as FileNotFoundError.
@@ -39,6 +36,12 @@ fn exception(error: Error) -> PyErr {
         }
         _ => raised::Error::new_err(with_causes(&error)),
     }
+}
+
+fn ask_for(inputs: impl Iterator<Item = Input>, error: &Error) -> PyErr {
+    let keywords: Vec<&str> = inputs.map(|input| input.name()).collect();
+    let message = format!("{error}; give {}=", keywords.join("=, "));
+    raised::InputError::new_err((message, keywords))
 }
 
 fn with_causes(error: &dyn std::error::Error) -> String {

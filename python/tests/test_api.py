@@ -126,6 +126,15 @@ def test_an_impossible_job_names_the_keyword_at_fault(keyword, value):
     assert raised.value.keywords == [keyword]
 
 
+def test_an_input_that_a_config_leaves_open_comes_with_the_reason(tmp_path):
+    script = tmp_path / "run.sh"
+    script.write_text("python x.py --bf16 --micro-batch-size $SIZE")
+    job = {"model": "llama31-8b", "accelerator": "h100-sxm", "count": 16, "seq": 8192, "gbs": 64}
+    with pytest.raises(rcp_check.InputError, match="SIZE is not set") as raised:
+        rcp_check.estimate(**job, config=[script])
+    assert raised.value.keywords == ["mbs"]
+
+
 def test_a_misspelt_keyword_gets_a_hint():
     with pytest.raises(TypeError, match="did you mean 'precision'"):
         rcp_check.estimate(**JOB, precison="fp8")

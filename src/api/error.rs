@@ -3,6 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
+use crate::forecast::OpenInput;
 use crate::job::{self, Input};
 use crate::results::published;
 use crate::{authoring, catalog, checker, forecast, inspect, sim, text};
@@ -17,6 +18,9 @@ pub enum Error {
     /// The simulator needs these inputs.
     #[error("a value is needed for {}", text::list(.0, "and"))]
     MissingInputs(Vec<Input>),
+    /// The simulator needs these inputs, and the configs leave them open, each for its reason.
+    #[error("a value is needed for {}", OpenInput::explain(.0, |input| input.to_string()))]
+    OpenInputs(Vec<OpenInput>),
     /// An option or an input has a value that it cannot have.
     #[error("{reason}")]
     InvalidInput {
@@ -154,10 +158,26 @@ impl From<forecast::Error> for Error {
         match error {
             forecast::Error::Simulator(cause) => cause.into(),
             forecast::Error::Plan(cause) => cause.into(),
-            forecast::Error::Open(open) => {
-                Self::MissingInputs(open.iter().map(|open| open.input).collect())
-            }
+            forecast::Error::Open(open) => Self::OpenInputs(open),
             other => Self::Simulate(other.into()),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_open_input_keeps_its_reason() {
+        let open = OpenInput {
+            input: Input::Tp,
+            reason: "run.sh:3: $TP is not set".to_owned(),
+        };
+        let error = Error::from(forecast::Error::Open(vec![open]));
+        assert_eq!(
+            error.to_string(),
+            "a value is needed for tp (run.sh:3: $TP is not set)"
+        );
     }
 }

@@ -22,3 +22,4 @@ pub use self::plan::{Plan, PlanOptions, PlanReport, plan};
 pub use self::published::{PublishedOptions, PublishedReport, PublishedResult, published};
 pub use self::read_log::{LogRecord, read_log};
 pub use self::reference::{ReferenceOptions, ReferenceReport, reference};
+pub use crate::forecast::OpenInput;

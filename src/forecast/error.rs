@@ -51,7 +51,7 @@ pub enum Error {
         source: job::Error,
     },
     /// The estimate needs inputs that the configs leave open.
-    #[error("the config does not resolve {}", text::list(.0.iter().map(|open| open.input), "and"))]
+    #[error("the config does not resolve {}", OpenInput::explain(.0, |input| input.to_string()))]
     Open(Vec<OpenInput>),
     /// A measured run's log has no speed in it.
     #[error("{path} gives no step time")]
@@ -82,11 +82,30 @@ pub enum Error {
 
 /// An input that the caller has to give.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct OpenInput {
     /// The input.
     pub input: Input,
     /// Why the configs do not tell it.
     pub reason: String,
+}
+
+impl OpenInput {
+    /// Each reason, behind the inputs that it leaves open. `name` spells an input.
+    pub(crate) fn explain(inputs: &[Self], name: fn(Input) -> String) -> String {
+        let mut groups: Vec<(&str, Vec<String>)> = Vec::new();
+        for open in inputs {
+            match groups.iter_mut().find(|(reason, _)| *reason == open.reason) {
+                Some((_, names)) => names.push(name(open.input)),
+                None => groups.push((&open.reason, vec![name(open.input)])),
+            }
+        }
+        let explained: Vec<String> = groups
+            .into_iter()
+            .map(|(reason, names)| format!("{} ({reason})", text::list(names, "and")))
+            .collect();
+        explained.join("; and ")
+    }
 }
 
 impl Error {
