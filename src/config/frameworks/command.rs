@@ -71,7 +71,6 @@ const CONFIG_FLAGS: [&str; 5] = [
     "job.config_file",
     "recipe",
 ];
-const MAX_ITEMS: usize = 64;
 
 /// How a framework's command is recognised and read.
 pub struct Convention<'a> {
@@ -353,7 +352,7 @@ pub fn assignments(tokens: &[Text], start: &Place) -> Settings {
 /// A value with the words behind it, up to the bracket that closes it if it is a list.
 fn whole_list(start: &str, following: &[Text]) -> Resolved {
     let mut value = start.to_owned();
-    for word in following.iter().take(MAX_ITEMS) {
+    for word in following {
         if !value.starts_with('[') || value.ends_with(']') || word.read().contains('=') {
             break;
         }
@@ -368,7 +367,7 @@ fn continued(name: &str, mut setting: Setting, following: &[Text]) -> Setting {
     let words = following.iter().map(Text::read);
     if let Ok(value) = &mut setting.value {
         if LISTS.contains(&name) {
-            let items = words.take(MAX_ITEMS).take_while(|word| is_item(word));
+            let items = words.take_while(|word| is_item(word));
             value.extend(items.map(|item| format!(" {item}")));
         } else if PATTERNS.contains(&name) {
             value.extend(words.take_while(|word| is_part_of_pattern(word)));

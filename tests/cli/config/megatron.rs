@@ -191,6 +191,11 @@ fn megatron_deepspeed_has_experts_in_every_second_layer() {
 fn experts_that_differ_by_layer_are_asked_for() {
     let found = megatron("--deepspeed --num-experts 4 4 8 8", "");
     assert_asks_for(&found, "--experts", "not one whole number");
+    let late = megatron(
+        &format!("--deepspeed --num-experts {}8", "4 ".repeat(70)),
+        "",
+    );
+    assert_asks_for(&late, "--experts", "not one whole number");
 }
 
 #[test]

@@ -73,7 +73,9 @@ impl Shell {
     fn number_in(&self, name: &str, unset: Unset, lookups: &Cell<u32>) -> Number {
         lookups.set(lookups.get() + 1);
         if lookups.get() > MAX_LOOKUPS {
-            return Err(format!("${name} refers to itself"));
+            return Err(format!(
+                "${name} refers to itself, or the arithmetic looks up over {MAX_LOOKUPS} variables"
+            ));
         }
         match self.variables.get(name).and_then(|items| items.first()) {
             Some(value) => self.evaluate(&value.certain()?, unset, lookups),
