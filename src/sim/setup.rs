@@ -118,12 +118,13 @@ impl Setup {
         f64::from(self.layout.mbs) * f64::from(self.seq) / f64::from(self.layout.cp)
     }
 
-    /// The share of those tokens for which a rank runs the norms and residuals.
-    pub fn residual_share(&self) -> f64 {
+    /// Numbers in a rank's part of the residual stream, on which it runs the norms and residuals.
+    pub fn residual_numbers(&self) -> f64 {
+        let numbers = self.tokens() * f64::from(self.model.hidden);
         if self.sequence_parallel {
-            1.0 / f64::from(self.layout.tp)
+            numbers / f64::from(self.layout.tp)
         } else {
-            1.0
+            numbers
         }
     }
 

@@ -2,6 +2,9 @@
 
 use crate::job::Modules;
 
+/// Activations have 16 bits outside the matmuls.
+pub const ACTIVATION_BYTES: f64 = 2.0;
+
 /// One operator, for one micro-batch on one rank.
 #[derive(Clone, Copy, Debug)]
 pub struct Operator {

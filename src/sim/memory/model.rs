@@ -1,14 +1,13 @@
-//! The memory model: what a rank of each pipeline stage holds at its peak.
+//! Adds up the weights, optimizer state, activations and buffers of each pipeline stage.
 
-use serde::Serialize;
-
-use super::constants::{Constant as C, Tuning};
-use super::operators::{ACTIVATION_BYTES, Layer, RecomputePolicy};
-use super::setup::{Layers, Setup, Weights};
-use crate::job::Modules;
+use super::saved::Saved;
+use super::stage::StageMemory;
 use crate::job::layout::{Layout, Stage};
 use crate::job::shard::LayerShard;
 use crate::job::terms::{Kernels, Precision, Recompute};
+use crate::sim::constants::{Constant as C, Tuning};
+use crate::sim::operators::ACTIVATION_BYTES;
+use crate::sim::setup::{Layers, Setup, Weights};
 
 const MIB: f64 = 1024.0 * 1024.0;
 /// Two moments of 32 bits. Optimizer state beyond them holds a copy of the weights.
@@ -17,80 +16,6 @@ const MOMENT_BYTES: f64 = 8.0;
 const WEIGHT_AND_GRADIENT: f64 = 2.0;
 /// FP4 has a scale for every 16 numbers, and a second, transposed copy for the backward pass.
 const FP4_COPIES_BYTES: f64 = 2.0 * (0.5 + 1.0 / 16.0);
-
-/// Peak memory of each rank of one stage. The parts add up to `peak_mib`.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct StageMemory {
-    /// The stage's number, from 0.
-    pub stage: u32,
-    /// The first of its ranks, which are consecutive.
-    pub first_rank: u32,
-    /// The last of its ranks.
-    pub last_rank: u32,
-    /// Its layers, over all its chunks.
-    pub layers: u32,
-    /// Micro-batches whose activations wait for their backward pass; a fraction counts chunks.
-    pub micro_batches_in_flight: f64,
-    /// The weights that stay between uses.
-    pub weights_mib: f64,
-    /// Their gradients.
-    pub gradients_mib: f64,
-    /// The optimizer state that is not offloaded.
-    pub optimizer_mib: f64,
-    /// The saved activations that are not offloaded.
-    pub activations_mib: f64,
-    /// The largest temporaries, gathered weights and communication buffers.
-    pub buffers_mib: f64,
-    /// The most that is allocated.
-    pub peak_mib: f64,
-    /// The peak with the allocator's reserve and the runtime's own memory.
-    pub reserved_mib: f64,
-    /// What is offloaded to the host.
-    pub host_mib: f64,
-}
-
-/// Whether the fullest stage fits.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Capacity {
-    /// The most that is allocated.
-    pub peak_mib: f64,
-    /// The peak with the allocator's reserve and the runtime's own memory.
-    pub reserved_mib: f64,
-    /// What the device reports.
-    pub capacity_mib: f64,
-    /// Negative when the set-up does not fit.
-    pub margin_mib: f64,
-    /// The capacity lies inside the range of the estimate, so only a run can tell.
-    pub too_close_to_call: bool,
-}
-
-impl Capacity {
-    pub(crate) fn new(setup: &Setup, stages: &[StageMemory]) -> Self {
-        let peak_mib = stages
-            .iter()
-            .map(|stage| stage.peak_mib)
-            .fold(0.0, f64::max);
-        let reserved_mib = stages
-            .iter()
-            .map(|stage| stage.reserved_mib)
-            .fold(0.0, f64::max);
-        let capacity_mib = setup.accelerator.memory_mib;
-        Self {
-            peak_mib,
-            reserved_mib,
-            capacity_mib,
-            margin_mib: capacity_mib - reserved_mib,
-            too_close_to_call: false,
-        }
-    }
-
-    /// Whether the estimate itself is within the capacity.
-    pub fn fits(&self) -> bool {
-        self.margin_mib >= 0.0
-    }
-}
 
 /// The memory of each pipeline stage.
 pub fn stages(setup: &Setup, tuning: &Tuning) -> Vec<StageMemory> {
@@ -104,60 +29,6 @@ pub fn stages(setup: &Setup, tuning: &Tuning) -> Vec<StageMemory> {
     (0..setup.stages.len())
         .map(|index| model.stage(index))
         .collect()
-}
-
-/// The bytes that one layer saves of one micro-batch under one policy of recompute.
-#[derive(Clone, Copy, Default)]
-struct StoredBytes {
-    on_device: f64,
-    on_host: f64,
-}
-
-impl StoredBytes {
-    fn new(setup: &Setup, layer: &Layer, policy: RecomputePolicy) -> Self {
-        let on_host = layer.offloaded_bytes(setup, policy);
-        Self {
-            on_device: layer.saved_bytes(policy) - on_host,
-            on_host,
-        }
-    }
-
-    /// The average over layers of which `share` are `other`.
-    fn mixed_with(self, other: Self, share: f64) -> Self {
-        Self {
-            on_device: self.on_device + share * (other.on_device - self.on_device),
-            on_host: self.on_host + share * (other.on_host - self.on_host),
-        }
-    }
-}
-
-/// What one layer saves of one micro-batch.
-#[derive(Clone, Copy, Default)]
-struct Saved {
-    /// The bytes that its backward pass needs.
-    needed: f64,
-    usual: StoredBytes,
-    fully_recomputed: StoredBytes,
-}
-
-impl Saved {
-    fn new(setup: &Setup, shard: &LayerShard, tuning: &Tuning) -> Self {
-        let layer = Layer::new(setup, shard, tuning);
-        Self {
-            needed: layer.saved_bytes(RecomputePolicy::Selective(Modules::NONE)),
-            usual: StoredBytes::new(
-                setup,
-                &layer,
-                RecomputePolicy::Selective(setup.recomputed_modules()),
-            ),
-            fully_recomputed: StoredBytes::new(setup, &layer, RecomputePolicy::Full),
-        }
-    }
-
-    fn stored(&self, recomputed_share: f64) -> StoredBytes {
-        self.usual
-            .mixed_with(self.fully_recomputed, recomputed_share)
-    }
 }
 
 struct MemoryModel<'a> {
