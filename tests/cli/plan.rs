@@ -80,6 +80,12 @@ fn no_layout_that_fits_beats_the_best_plan() {
     assert!(number(&plans(machine)[0]["time_to_train_minutes"]) <= fastest);
 }
 
+/// The value that the rules demand for the hyperparameter `key`.
+fn demanded<'a>(plan: &'a Value, key: &str) -> &'a Value {
+    let mut all = plan["hyperparameters"].as_array().unwrap().iter();
+    &all.find(|found| found["key"] == key).unwrap()["value"]
+}
+
 #[test]
 fn flags_are_held_and_the_rules_give_the_hyperparameters() {
     let fixed = format!("{LLAMA} --count 512 --gbs 2304 --tp 4 --pp 8 --vp 8 --precision fp8");
@@ -88,17 +94,8 @@ fn flags_are_held_and_the_rules_give_the_hyperparameters() {
             [&plan["gbs"], &plan["tp"], &plan["pp"], &plan["vp"]],
             [2304, 4, 8, 8]
         );
-        let value = |key: &str| {
-            plan["hyperparameters"]
-                .as_array()
-                .unwrap()
-                .iter()
-                .find(|found| found["key"] == key)
-                .unwrap()["value"]
-                .clone()
-        };
-        assert_near(&value("opt_base_learning_rate"), 16e-5, 1e-15);
-        assert_eq!(value("opt_learning_rate_decay_steps"), 596_000.0);
+        assert_near(demanded(&plan, "opt_base_learning_rate"), 16e-5, 1e-15);
+        assert_eq!(*demanded(&plan, "opt_learning_rate_decay_steps"), 596_000.0);
         // 1 + 62 x 2 + 1 layers.
         assert!(
             plan["megatron_flags"]
@@ -137,14 +134,15 @@ fn the_rules_and_the_rcps_bound_the_batch_size() {
 #[test]
 fn several_counts_give_a_curve_and_a_target_the_smallest_that_meets_it() {
     let curve = json(&format!("plan {SMALL} --count 64,8,16"));
-    let minutes = |index: usize| number(&curve["scaling"][index]["best"]["time_to_train_minutes"]);
+    let minutes =
+        [0, 1, 2].map(|index| number(&curve["scaling"][index]["best"]["time_to_train_minutes"]));
     assert_eq!([&curve["scaling"][0]["count"], &curve["count"]], [8, 64]);
     assert_near(
         &curve["scaling"][2]["efficiency"],
-        minutes(0) / minutes(2) / 8.0,
+        minutes[0] / minutes[2] / 8.0,
         1e-9,
     );
-    let target = minutes(1) * 1.001;
+    let target = minutes[1] * 1.001;
     for counts in ["--count 8,16,64", ""] {
         let found = json(&format!("plan {SMALL} {counts} --target-minutes {target}"));
         assert_eq!(
@@ -251,14 +249,13 @@ fn the_printed_learning_rate_passes_the_official_exact_comparison() {
     ));
     assert_eq!(refused.codes("warning"), ["plan-official-refuses"]);
     // The RCPs leave these replicas one batch size each, and 3,968 is refused too.
-    let status = |replicas: u32| {
-        run(&format!(
-            "plan {LLAMA} --count {} --tp 4 --pp 8 --cp 1",
-            32 * replicas
-        ))
-        .status
-    };
-    assert_eq!([status(3904), status(3968)], [0, 1]);
+    for (replicas, status) in [(3904, 0), (3968, 1)] {
+        let count = 32 * replicas;
+        let outcome = run(&format!(
+            "plan {LLAMA} --count {count} --tp 4 --pp 8 --cp 1"
+        ));
+        assert_eq!(outcome.status, status, "{replicas}");
+    }
 }
 
 fn words(list: &Value) -> Vec<&str> {
@@ -433,5 +430,50 @@ fn a_tpu_plan_is_read_back_from_its_maxtext_settings() {
                 );
             }
         }
+    }
+}
+
+/// Megatron's `is_layer_window_attention` leaves the window off each layer that a period divides.
+#[test]
+fn megatron_is_told_how_many_layers_have_a_window() {
+    let job = "--model llama31-8b --seq 4096 --gbs 64 --accelerator b200 --count 8 --top 1 \
+               --precision bf16 --pp 1 --sliding-window 1024";
+    for (layers, expected) in [(24, "4"), (8, "'([1]*8+[0]*24)'")] {
+        let plan = &plans(&format!("{job} --sliding-window-layers {layers}"))[0];
+        let flag = format!("--window-attn-skip-freq {expected}");
+        assert_has(&plan["megatron_flags"], &[&flag]);
+    }
+}
+
+#[test]
+fn maxtext_is_told_of_the_parts_that_a_named_model_goes_without() {
+    let job = "--model deepseek-v3 --layers 4 --seq 4096 --gbs 64 --accelerator tpu-v5p \
+               --count 64 --precision bf16 --top 1";
+    let plan = &plans(&format!("{job} --dense-layers 0 --shared-experts 0"))[0];
+    let expected = ["shared_experts=0", "first_num_dense_layers=0"];
+    assert_has(&plan["maxtext_settings"], &expected);
+    let usual = plans(job)[0]["maxtext_settings"].to_string();
+    assert!(!usual.contains("shared_experts") && !usual.contains("sliding_window_size"));
+}
+
+#[test]
+fn a_plan_says_that_maxtexts_settings_offload_more_than_the_named_modules() {
+    let job = "--model llama31-8b --seq 4096 --gbs 64 --accelerator tpu-v5p --count 64 --top 1";
+    let plan = &plans(&format!("{job} --offload-modules layernorm"))[0];
+    assert!(
+        plan["left_to_add"]
+            .to_string()
+            .contains("of layernorm alone")
+    );
+}
+
+#[test]
+fn a_batch_size_of_zero_is_refused_for_any_kind_of_benchmark() {
+    for benchmark in ["flux1", "llama31_8b"] {
+        let outcome = run(&format!(
+            "plan --benchmark {benchmark} --accelerator b200 --count 8 --gbs 0"
+        ));
+        assert_eq!(outcome.status, 2, "{outcome:?}");
+        assert!(outcome.stderr.contains("must be above 0"), "{outcome:?}");
     }
 }

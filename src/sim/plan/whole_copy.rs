@@ -13,7 +13,7 @@ use crate::job::layout::Layout;
 use crate::job::terms::Recompute;
 use crate::sim::run::{Schedule, ScoredBenchmark};
 use crate::sim::throughput::Forecaster;
-use crate::sim::{Estimate, Job};
+use crate::sim::{self, Estimate, Job, resolve};
 
 pub struct WholeCopySearcher<'a> {
     question: Question<'a>,
@@ -28,6 +28,7 @@ impl<'a> WholeCopySearcher<'a> {
             count: Some(1),
             ..question.request.clone()
         };
+        resolve::refuse_impossible(&request).map_err(sim::Error::from)?;
         Ok(Self {
             forecaster: Forecaster::new(&question.simulator.specs, &request, target)?,
             batches: Batches::new(question.request, Some(target), question.rules, None)?,

@@ -8,7 +8,7 @@ use crate::finding::{Finding, codes};
 use crate::job::costs::Costs;
 use crate::job::hardware::Accelerator;
 use crate::job::specs::Specs;
-use crate::job::{self, Group, Input, Request, Value};
+use crate::job::{Group, Input, Request, Value};
 use crate::sim::caveats::INPUT_UNUSED;
 use crate::sim::cost::Breakdown;
 use crate::sim::error::Error;
@@ -228,15 +228,10 @@ fn machine(specs: &Specs, request: &Request, target: &ScoredBenchmark) -> Result
     };
     let (name, accelerator) = specs.accelerators.get(name).map_err(Error::data)?;
     let accelerator = accelerator.with_links(request).map_err(Error::data)?;
-    let count = match request.count {
-        Some(0) => return Err(job::Error::Zero(Input::Count).into()),
-        Some(count) => count,
-        None => return Err(Error::MissingInput(Input::Count)),
-    };
     Ok(Machine {
         name: name.clone(),
         accelerator,
-        count,
+        count: request.count.ok_or(Error::MissingInput(Input::Count))?,
         software: request.software.unwrap_or(target.software()),
     })
 }

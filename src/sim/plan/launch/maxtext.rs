@@ -1,14 +1,20 @@
 //! MaxText's settings, by the names in its `base.yml`.
 
 use super::arguments::Arguments;
-use super::order::{Launch, LaunchOrder, Refusal, first_refusal};
+use super::order::{DROPOUT_RATE, Launch, LaunchOrder, Refusal, first_refusal};
 use crate::job::Request;
 use crate::job::model::Model;
 use crate::job::terms::{Module, Precision, Recompute, Routing};
 use crate::sim::plan::recipe::RecipeValue;
 use crate::sim::setup::Setup;
 
-const DROPOUT_RATE: f64 = 0.1;
+/// The sizes of parts that a model has only if its name or a setting asks for them.
+const OPTIONAL_SIZES: [&str; 4] = [
+    "mtp_num_layers",
+    "sliding_window_size",
+    "shared_experts",
+    "first_num_dense_layers",
+];
 const HYPERPARAMETERS: [(RecipeValue, &str); 7] = [
     (RecipeValue::LearningRate, "learning_rate"),
     (RecipeValue::Beta1, "adam_b1"),
@@ -131,6 +137,9 @@ pub fn launch(order: &LaunchOrder) -> Launch {
 fn add_model(order: &LaunchOrder, settings: &mut Arguments) {
     let name = order.architecture.and_then(|known| known.maxtext.as_ref());
     let mut implied = Arguments::default();
+    for size in OPTIONAL_SIZES {
+        implied.value(size, 0);
+    }
     if let (Some(name), Some(listed)) = (name, order.listed_model) {
         settings.value("model_name", name);
         settings.on("override_model_config");
@@ -142,7 +151,7 @@ fn add_model(order: &LaunchOrder, settings: &mut Arguments) {
 
 fn add_shape(model: &Model, settings: &mut Arguments) {
     settings.value("base_num_decoder_layers", model.layers);
-    settings.size("mtp_num_layers", model.mtp_layers, 0);
+    settings.value("mtp_num_layers", model.mtp_layers);
     settings.value("base_emb_dim", model.hidden);
     settings.size("base_mlp_dim", model.ffn, 0);
     settings.value("base_num_query_heads", model.heads);
@@ -161,15 +170,15 @@ fn add_shape(model: &Model, settings: &mut Arguments) {
         settings.value("qk_rope_head_dim", model.qk_rope_dim);
         settings.value("v_head_dim", model.v_head_dim);
     }
-    settings.size("sliding_window_size", model.sliding_window, 0);
+    settings.value("sliding_window_size", model.sliding_window);
     if model.experts == 0 {
         return;
     }
     settings.value("num_experts", model.experts);
     settings.value("num_experts_per_tok", model.top_k);
     settings.value("base_moe_mlp_dim", model.expert_ffn);
-    settings.size("shared_experts", model.shared_experts, 0);
-    settings.size("first_num_dense_layers", model.dense_layers, 0);
+    settings.value("shared_experts", model.shared_experts);
+    settings.value("first_num_dense_layers", model.dense_layers);
     if model.dense_layers == 0 {
         settings.value("base_mlp_dim", model.expert_ffn);
     }
@@ -288,6 +297,13 @@ fn left_to_add(order: &LaunchOrder) -> Vec<String> {
     let shares = [techniques.offload_activations, techniques.offload_optimizer];
     if shares.iter().any(|share| share.fract() > 0.0) {
         items.push("the offloading of a share, which MaxText does for all or nothing".to_owned());
+    }
+    if let Some(modules) = techniques.offload_modules
+        && techniques.offload_activations == 1.0
+    {
+        items.push(format!(
+            "the offloading of {modules} alone; as printed, every saved tensor is offloaded"
+        ));
     }
     if let Some(evaluations) = order.evaluations()
         && evaluations.first_step > evaluations.interval

@@ -10,6 +10,9 @@ use crate::sim::plan::recipe::Recipe;
 use crate::sim::run::Schedule;
 use crate::sim::setup::Setup;
 
+/// For a job that states dropout. It is Megatron's own default.
+pub const DROPOUT_RATE: f64 = 0.1;
+
 /// Why a framework would not run a set-up, as a sentence.
 pub type Refusal = &'static str;
 

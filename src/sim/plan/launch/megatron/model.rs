@@ -56,17 +56,28 @@ fn add_attention(model: &Model, flags: &mut Arguments) {
         flags.size("num-query-groups", model.kv_heads, model.heads);
         flags.value("kv-channels", model.head_dim);
     }
-    if model.sliding_window == 0 {
-        return;
+    if model.sliding_window > 0 {
+        add_window(model, flags);
     }
+}
+
+fn add_window(model: &Model, flags: &mut Arguments) {
     // The tokens before a query, and after it.
     flags.value("window-size", format!("{},0", model.sliding_window - 1));
     let without_window = match model.sliding_window_layers {
         0 => model.layers / 2,
         layers => model.layers.saturating_sub(layers),
     };
-    if let Some(period) = model.layers.checked_div(without_window) {
+    let Some(period) = model.layers.checked_div(without_window) else {
+        return;
+    };
+    if model.layers / period == without_window {
         flags.value("window-attn-skip-freq", period);
+    } else {
+        // No period leaves that many layers without a window.
+        let with_window = model.layers - without_window;
+        let pattern = format!("'([1]*{with_window}+[0]*{without_window})'");
+        flags.value("window-attn-skip-freq", pattern);
     }
 }
 

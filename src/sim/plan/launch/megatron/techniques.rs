@@ -3,10 +3,8 @@
 use super::limits;
 use crate::job::terms::{Dispatcher, Module, Precision, Recompute, Routing, Stack};
 use crate::sim::plan::launch::arguments::Arguments;
+use crate::sim::plan::launch::order::DROPOUT_RATE;
 use crate::sim::setup::Setup;
-
-/// Megatron's own default, for a job that states dropout.
-const DROPOUT_RATE: f64 = 0.1;
 
 pub fn add(setup: &Setup, flags: &mut Arguments) {
     add_precision(setup, flags);
