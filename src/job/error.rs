@@ -1,6 +1,8 @@
 //! What can be wrong with the description of a job.
 
 use super::input::Input;
+use super::model::MAX_LAYERS;
+use super::values::MAX_SIZE;
 
 /// A job that cannot be as it is described.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -31,8 +33,8 @@ pub enum Error {
     #[error("the model needs `{0}`")]
     MissingSize(Input),
     /// No framework would build a model of this shape.
-    #[error("{0}")]
-    ImpossibleShape(String),
+    #[error(transparent)]
+    ImpossibleShape(#[from] ShapeFault),
     /// The layout breaks a rule.
     #[error("impossible layout: {rule}{}", nearest_valid(.nearest))]
     ImpossibleLayout {
@@ -41,6 +43,21 @@ pub enum Error {
         /// For each input that can mend it alone, the nearest values that do.
         nearest: Vec<(Input, Vec<u64>)>,
     },
+}
+
+/// Why no framework would build a model.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum ShapeFault {
+    #[error("a model may have at most {MAX_LAYERS} layers")]
+    TooManyLayers,
+    #[error("no size of a model may exceed {MAX_SIZE}")]
+    TooLarge,
+    #[error("kv_heads ({kv_heads}) must divide heads ({heads})")]
+    KvHeads { kv_heads: u32, heads: u32 },
+    #[error("heads ({heads}) must divide hidden ({hidden}), unless `head_dim` is given")]
+    Heads { heads: u32, hidden: u32 },
+    #[error("top_k ({top_k}) must lie between 1 and experts ({experts})")]
+    TopK { top_k: u32, experts: u32 },
 }
 
 impl Error {

@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::error::Error;
+use super::error::{Error, ShapeFault};
 use super::input::Input;
 use super::shard::{AttentionShard, LayerShard, Projection, Split};
-use super::terms::ModelKind;
+use super::terms::{ModelKind, Module};
 use super::values::MAX_SIZE;
 
 /// Sizes of a decoder-only transformer. A size of 0 turns its feature off.
@@ -56,10 +56,6 @@ fn require(input: Input, size: u32) -> Result<(), Error> {
     Ok(())
 }
 
-fn impossible<T>(rule: String) -> Result<T, Error> {
-    Err(Error::ImpossibleShape(rule))
-}
-
 impl Model {
     /// Fills in the sizes that follow from others, and refuses a shape that no framework would
     /// build.
@@ -69,10 +65,10 @@ impl Model {
         require(Input::Heads, self.heads)?;
         require(Input::Vocab, self.vocab)?;
         if self.layers.max(self.mtp_layers) > MAX_LAYERS {
-            return impossible(format!("a model may have at most {MAX_LAYERS} layers"));
+            return Err(ShapeFault::TooManyLayers.into());
         }
         if self.hidden.max(self.heads).max(self.experts) > MAX_SIZE {
-            return impossible(format!("no size of a model may exceed {MAX_SIZE}"));
+            return Err(ShapeFault::TooLarge.into());
         }
         self.complete_attention()?;
         self.complete_experts()?;
@@ -88,16 +84,14 @@ impl Model {
         }
         let (hidden, heads, kv_heads) = (self.hidden, self.heads, self.kv_heads);
         if !heads.is_multiple_of(kv_heads) {
-            return impossible(format!("kv_heads ({kv_heads}) must divide heads ({heads})"));
+            return Err(ShapeFault::KvHeads { kv_heads, heads }.into());
         }
         if self.kv_lora_rank > 0 {
             require(Input::QkNopeDim, self.qk_nope_dim)?;
             require(Input::VHeadDim, self.v_head_dim)?;
         } else if self.head_dim == 0 {
             if !hidden.is_multiple_of(heads) {
-                return impossible(format!(
-                    "heads ({heads}) must divide hidden ({hidden}), unless `head_dim` is given"
-                ));
+                return Err(ShapeFault::Heads { heads, hidden }.into());
             }
             self.head_dim = hidden / heads;
         }
@@ -111,9 +105,7 @@ impl Model {
             return Ok(());
         }
         if !(1..=experts).contains(&top_k) {
-            return impossible(format!(
-                "top_k ({top_k}) must lie between 1 and experts ({experts})"
-            ));
+            return Err(ShapeFault::TopK { top_k, experts }.into());
         }
         self.dense_layers = self.dense_layers.min(self.layers);
         if self.expert_ffn == 0 {
@@ -131,6 +123,23 @@ impl Model {
             (true, _) => ModelKind::Experts,
             (false, true) => ModelKind::Lora,
             (false, false) => ModelKind::Dense,
+        }
+    }
+
+    /// Whether any of its layers has `module`.
+    pub fn has(&self, module: Module) -> bool {
+        let has_experts = self.experts > 0;
+        let has_shared_experts = has_experts && self.shared_experts > 0;
+        match module {
+            Module::LatentProjection => self.kv_lora_rank > 0,
+            Module::Mlp => self.dense_layers > 0,
+            Module::MlpUp | Module::MlpActivation => self.dense_layers > 0 || has_shared_experts,
+            Module::Experts | Module::ExpertInput | Module::ExpertActivation => has_experts,
+            Module::SharedExperts => has_shared_experts,
+            Module::CoreAttention
+            | Module::Norms
+            | Module::QkvProjection
+            | Module::OutputProjection => true,
         }
     }
 

@@ -295,7 +295,6 @@ impl Factor {
             Self::Matmul => "matmul",
             Self::Quantised => "quantised",
             Self::Attention => "attention",
-
             Self::Overhead => "overhead",
             Self::Traffic => "traffic",
             Self::Speed => "speed",
@@ -308,7 +307,6 @@ impl Factor {
             Self::Matmul => "The family's matmul rate",
             Self::Quantised => "The family's gain from 8 and 4 bits",
             Self::Attention => "The family's attention rate",
-
             Self::Overhead => "The family's memory-bound work and fixed costs",
             Self::Traffic => "The time of the family's collectives",
             Self::Speed => "The accelerator's arithmetic rate within its family",

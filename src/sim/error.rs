@@ -93,6 +93,12 @@ pub enum Error {
     /// The run has no constants to fit.
     #[error("only a run of a language model on a named accelerator is of use in calibration")]
     NotSimulated,
+    /// A profile names a family or an accelerator with capitals, and so would never apply to it.
+    #[error("the name `{0}` must be in lower case")]
+    CapitalsInProfile(String),
+    /// The program was built without one of its data files.
+    #[error("{0} is missing")]
+    NotBuiltIn(&'static str),
     /// A fault of one row or file.
     #[error("{place}: {cause}")]
     At {

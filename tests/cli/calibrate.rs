@@ -1,47 +1,64 @@
+use std::path::Path;
+
 use crate::estimate::{json, number};
-use crate::support::{run, run_in, write};
+use crate::support::{Outcome, run, run_in, write};
 
 const HEADER: &str = "model,accelerator,count,precision,gbs,seq,tp,step_seconds";
+
+/// The estimate of a small job that grows with its machine.
+fn estimate_in(folder: &Path, accelerator: &str, count: u32, flags: &str) -> Outcome {
+    let gbs = 8 * count;
+    let command = format!(
+        "estimate --model llama31-8b --accelerator {accelerator} --count {count} --precision fp8 \
+         --gbs {gbs} --seq 8192 --tp 2 {flags} --format json"
+    );
+    run_in(folder, &command)
+}
+
+fn step(outcome: &Outcome) -> f64 {
+    number(&outcome.json()["step_seconds"])
+}
+
+fn calibrate(rows: &str, format: &str) -> Outcome {
+    let folder = tempfile::tempdir().unwrap();
+    write(
+        folder.path().join("runs.csv"),
+        format!("{HEADER}\n{rows}\n"),
+    );
+    run_in(
+        folder.path(),
+        &format!("calibrate runs.csv --format {format}"),
+    )
+}
 
 /// The run is the built-in estimate made 30% slower, on a measured and an unmeasured accelerator.
 #[test]
 fn one_run_carries_over_to_a_larger_machine_and_leaves_other_hardware_alone() {
     let folder = tempfile::tempdir().unwrap();
-    let step = |accelerator: &str, count: u32, profile: &str| {
-        let flags = format!(
-            "--model llama31-8b --accelerator {accelerator} --count {count} --precision fp8 \
-             --gbs {} --seq 8192 --tp 2",
-            8 * count
-        );
-        let outcome = run_in(
-            folder.path(),
-            &format!("estimate {flags} {profile} --format json"),
-        );
-        (
-            number(&outcome.json()["step_seconds"]),
-            outcome.codes("warning"),
-        )
-    };
+    let folder = folder.path();
     for accelerator in ["h100-sxm", "h100-nvl"] {
-        let measured = step(accelerator, 16, "").0 * 1.3;
+        let measured = step(&estimate_in(folder, accelerator, 16, "")) * 1.3;
         write(
-            folder.path().join("run.csv"),
+            folder.join("run.csv"),
             format!("{HEADER}\nllama31-8b,{accelerator},16,fp8,128,8192,2,{measured}\n"),
         );
         assert_eq!(
-            run_in(folder.path(), "calibrate run.csv --output ours.toml").status,
+            run_in(folder, "calibrate run.csv --output ours.toml").status,
             0
         );
-        let (same, warnings) = step(accelerator, 16, "--profile ours.toml");
-        assert!(
-            (same / measured - 1.0).abs() < 0.01 && warnings.is_empty(),
-            "{same} {measured} {warnings:?}"
-        );
-        let change = |accelerator, count| {
-            step(accelerator, count, "--profile ours.toml").0 / step(accelerator, count, "").0
-        };
-        assert!((change(accelerator, 512) - 1.3).abs() < 0.05);
-        assert!((change("b200", 16) - 1.0).abs() < 0.03);
+        let same = estimate_in(folder, accelerator, 16, "--profile ours.toml");
+        assert!((step(&same) / measured - 1.0).abs() < 0.01, "{same:?}");
+        assert!(same.codes("warning").is_empty(), "{same:?}");
+        let [larger, other] = [(accelerator, 512), ("b200", 16)].map(|(accelerator, count)| {
+            step(&estimate_in(
+                folder,
+                accelerator,
+                count,
+                "--profile ours.toml",
+            )) / step(&estimate_in(folder, accelerator, count, ""))
+        });
+        assert!((larger - 1.3).abs() < 0.05);
+        assert!((other - 1.0).abs() < 0.03);
     }
 }
 
@@ -161,25 +178,17 @@ fn bad_measurements_and_profiles_are_refused_and_nothing_is_written() {
     );
 }
 
+fn b200_row(step_seconds: f64) -> String {
+    format!("llama31-8b,b200,8,fp8,128,8192,1,{step_seconds}")
+}
+
 #[test]
 fn a_plausible_run_is_followed_and_a_doubtful_one_is_named() {
-    let folder = tempfile::tempdir().unwrap();
     let flags =
         "--model llama31-8b --accelerator b200 --count 8 --precision fp8 --gbs 128 --seq 8192";
     let estimate = number(&json(&format!("estimate {flags}"))["step_seconds"]);
-    let calibrate = |rows: &str, format: &str| {
-        write(
-            folder.path().join("runs.csv"),
-            format!("{HEADER}\n{rows}\n"),
-        );
-        run_in(
-            folder.path(),
-            &format!("calibrate runs.csv --format {format}"),
-        )
-    };
-    let row = |factor: f64| format!("llama31-8b,b200,8,fp8,128,8192,1,{}", estimate * factor);
     for factor in [0.67, 0.9, 1.1, 1.5] {
-        let found = calibrate(&row(factor), "json");
+        let found = calibrate(&b200_row(estimate * factor), "json");
         assert!(
             number(&found.json()["errors"][0]["fitted"]["median_percent"]) < 2.0,
             "{found:?}"
@@ -187,11 +196,14 @@ fn a_plausible_run_is_followed_and_a_doubtful_one_is_named() {
         assert!(found.codes("warning").is_empty(), "{found:?}");
     }
     assert!(
-        calibrate(&row(1.1), "text")
+        calibrate(&b200_row(estimate * 1.1), "text")
             .stdout
             .contains("gbs 128, dp 8, mbs 1")
     );
-    for rows in [row(3.0), "llama31-70b,b200,8,fp8,128,8192,2,40".to_owned()] {
+    for rows in [
+        b200_row(estimate * 3.0),
+        "llama31-70b,b200,8,fp8,128,8192,2,40".to_owned(),
+    ] {
         assert_eq!(
             calibrate(&rows, "json").codes("warning"),
             ["calibrate-doubtful-run"],

@@ -89,14 +89,10 @@ fn other_benchmarks_take_a_measured_step() {
     // The rules have ResNet evaluate every fourth epoch.
     let seconds = epochs * 1_281_167.0 / 3264.0 * 0.06 + (1.0 + (epochs - 1.0) / 4.0) * 0.5;
     assert_near(&found["time_to_train_minutes"], seconds / 60.0, 1e-6);
-    let diffusion = |more: &str| {
-        json(&format!(
-            "estimate --benchmark stable_diffusion --gbs 256 --step-seconds 0.1 {more}"
-        ))
-    };
+    let diffusion = "estimate --benchmark stable_diffusion --gbs 256 --step-seconds 0.1";
     assert_eq!(
-        diffusion("--eval-seconds 60")["time_to_train_minutes"],
-        diffusion("")["time_to_train_minutes"]
+        json(&format!("{diffusion} --eval-seconds 60"))["time_to_train_minutes"],
+        json(diffusion)["time_to_train_minutes"]
     );
     assert_eq!(found["fits"], Value::Null);
     assert_eq!(
@@ -108,14 +104,15 @@ fn other_benchmarks_take_a_measured_step() {
     );
 }
 
+fn qwen(accelerator: &str, mbs: u32) -> Value {
+    json(&format!(
+        "estimate --model qwen3-235b-a22b --accelerator {accelerator} --count 256 \
+         --precision bf16 --pp 8 --ep 8 --gbs 8192 --seq 4096 --mbs {mbs}"
+    ))
+}
+
 #[test]
 fn qwen3_at_micro_batch_2_is_faster_and_fits_a_b300_but_no_b200() {
-    let qwen = |accelerator: &str, mbs: u32| {
-        json(&format!(
-            "estimate --model qwen3-235b-a22b --accelerator {accelerator} --count 256 \
-             --precision bf16 --pp 8 --ep 8 --gbs 8192 --seq 4096 --mbs {mbs}"
-        ))
-    };
     assert!(number(&qwen("b300", 2)["step_seconds"]) < number(&qwen("b300", 1)["step_seconds"]));
     assert_eq!(
         [qwen("b300", 2), qwen("b200", 2), qwen("b200", 1)].map(|found| found["fits"] == true),
@@ -129,20 +126,19 @@ fn qwen3_at_micro_batch_2_is_faster_and_fits_a_b300_but_no_b200() {
     );
 }
 
+fn range_width(estimate: &Value) -> f64 {
+    number(&estimate["range"]["step_seconds"][1]) / number(&estimate["step_seconds"])
+}
+
 #[test]
 fn unmeasured_hardware_gets_a_warning_and_a_wider_range() {
-    let on = |accelerator: &str| {
-        run(&format!(
-            "estimate --model llama31-8b --seq 8192 --count 8 --tp 4 --accelerator \
-             {accelerator} --format json"
-        ))
-    };
-    let width =
-        |json: Value| number(&json["range"]["step_seconds"][1]) / number(&json["step_seconds"]);
-    assert!(on("h100-sxm").codes("warning").is_empty());
+    let job = "estimate --model llama31-8b --seq 8192 --count 8 --tp 4 --format json";
+    let measured = run(&format!("{job} --accelerator h100-sxm"));
+    assert!(measured.codes("warning").is_empty());
     for accelerator in ["h100-pcie", "ascend-910b3"] {
-        assert_eq!(on(accelerator).codes("warning"), ["estimate-uncalibrated"]);
-        assert!(width(on(accelerator).json()) > width(on("h100-sxm").json()));
+        let unmeasured = run(&format!("{job} --accelerator {accelerator}"));
+        assert_eq!(unmeasured.codes("warning"), ["estimate-uncalibrated"]);
+        assert!(range_width(&unmeasured.json()) > range_width(&measured.json()));
     }
 }
 
@@ -219,14 +215,14 @@ fn users_specs_add_and_override() {
         listed["accelerators"]["h100-slow-network"]["bf16_tflops"],
         989.0
     );
-    let dispatch = |accelerator| {
+    let [slow, usual] = ["h100-slow-network", "h100-sxm"].map(|accelerator| {
         let found = json(&format!(
             "{specs} --model tiny-moe --seq 4096 --count 64 --ep 16 --accelerator {accelerator}"
         ));
         number(&found["breakdown"]["expert_communication"])
-    };
+    });
     // A quarter of the bandwidth, for the part that leaves the server.
-    assert!(dispatch("h100-slow-network") > 2.0 * dispatch("h100-sxm"));
+    assert!(slow > 2.0 * usual);
 
     let folder = tempfile::tempdir().unwrap();
     write(

@@ -11,7 +11,6 @@ use super::pool::Overall;
 use super::problem::{FittedConstant, Problem};
 use super::unknown::Start;
 use super::validation::Validation;
-
 use crate::finding::Finding;
 use crate::sim::assumptions::Assumptions;
 use crate::sim::constants::{Aspect, REVISION};
@@ -135,9 +134,11 @@ impl Simulator<'_> {
             if fit.from_priors && includes(&shipped, &case.run) {
                 continue;
             }
-            let doubt = doubts::of(case, &self.profile, &fit.profile);
-            let findings = &mut fit.profile.findings;
-            findings.extend(doubt.filter(|doubt| !findings.contains(doubt)));
+            if let Some(doubt) = doubts::of(case, &self.profile, &fit.profile)
+                && !fit.profile.findings.contains(&doubt)
+            {
+                fit.profile.findings.push(doubt);
+            }
             if described.insert(case.fingerprint) {
                 let (place, setup) = (case.place.clone(), Assumptions::of(&case.setup));
                 assumed.push(AssumedRun { place, setup });

@@ -159,27 +159,25 @@ fn solve(mut lower: Vec<Vec<f64>>, mut right: Vec<f64>) -> Vec<f64> {
 mod tests {
     use super::*;
 
+    fn distances(points: &[(f64, f64)], line: &[f64]) -> Vec<Residual> {
+        let residuals = points.iter().map(|&(x, y)| Residual {
+            value: (line[0] + line[1] * x - y) * 100.0,
+            weight: 1.0,
+            slopes: vec![(0, 100.0), (1, 100.0 * x)],
+        });
+        residuals.collect()
+    }
+
     #[test]
     fn a_line_is_found_in_spite_of_an_outlier() {
         let mut points: Vec<(f64, f64)> =
             (0..20).map(f64::from).map(|x| (x, 3.0 + 0.5 * x)).collect();
         points[7].1 += 100.0;
-        let residuals = |line: &[f64], _| {
-            let residual = |&(x, y): &(f64, f64)| Residual {
-                value: (line[0] + line[1] * x - y) * 100.0,
-                weight: 1.0,
-                slopes: vec![(0, 100.0), (1, 100.0 * x)],
-            };
-            points.iter().map(residual).collect()
+        let priors = Priors {
+            means: &[0.0, 0.0],
+            spreads: &[100.0, 100.0],
         };
-        let line = minimise(
-            &[0.0, 0.0],
-            &Priors {
-                means: &[0.0, 0.0],
-                spreads: &[100.0, 100.0],
-            },
-            residuals,
-        );
+        let line = minimise(&[0.0, 0.0], &priors, |line, _| distances(&points, line));
         assert!(
             (line[0] - 3.0).abs() < 0.01 && (line[1] - 0.5).abs() < 0.001,
             "{line:?}"

@@ -8,8 +8,8 @@ use crate::sim::constants::Aspect;
 use crate::sim::measurements::Quantity;
 use crate::sim::profile::Profile;
 
-/// Errors of many sets together. A set weighs no more than [`ErrorPool::FULL_SET`] runs, so that a large
-/// sweep does not decide the figure.
+/// Errors of many sets together. A set weighs no more than [`ErrorPool::FULL_SET`] runs, so that
+/// a large sweep does not decide the figure.
 #[derive(Default)]
 pub struct ErrorPool(BTreeMap<String, Vec<f64>>);
 

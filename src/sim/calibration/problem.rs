@@ -7,7 +7,6 @@ use serde::Serialize;
 
 use super::cases::FitCase;
 use super::least_squares::{self, Priors, Residual};
-
 use super::unknown::{Start, Unknown, unknowns};
 use crate::sim::constants::{Aspect, Prior, Tuning};
 use crate::sim::measurements::Quantity;

@@ -16,6 +16,7 @@ use crate::sim::uncertainty::{memory_class, step_class};
 const MOST_FOLDS: usize = 10;
 /// A 90th percentile of fewer errors says too little to replace a range.
 const FEWEST_FOR_A_RANGE: usize = 10;
+
 #[derive(Default)]
 pub struct Validation {
     pub without_setup: Summaries,

@@ -137,16 +137,19 @@ fn refuse_broken(record: &StringRecord, columns: usize) -> Result<(), Error> {
     Ok(())
 }
 
+/// The cell with a point as the decimal mark of its numbers, or of its round.
 fn cleaned(cell: &str, column: Column, mark: DecimalMark) -> Result<Cow<'_, str>, Error> {
     let name = match column {
         Column::Input(input) if input.kind() == Kind::Round => {
             return Ok(cell.replace(',', ".").into());
         }
-        _ if !column.is_numeric() || !cell.contains(['.', ',']) => return Ok(cell.into()),
-        Column::Input(input) => input.name(),
+        Column::Input(input) if column.is_numeric() => input.name(),
         Column::Measured(quantity) => quantity.column(),
         _ => return Ok(cell.into()),
     };
+    if !cell.contains(['.', ',']) {
+        return Ok(cell.into());
+    }
     let doubt = "the file does not show whether that is a decimal mark or a thousands separator";
     let number = mark
         .with_point(cell)

@@ -59,9 +59,8 @@ impl Sheet {
     }
 
     /// The table at `path` among the built-in data.
-    pub fn built_in(path: &str) -> Result<Self, Error> {
-        let file =
-            Source::built_in(path).ok_or_else(|| Error::data(format!("{path} is missing")))?;
+    pub fn built_in(path: &'static str) -> Result<Self, Error> {
+        let file = Source::built_in(path).ok_or(Error::NotBuiltIn(path))?;
         Self::parse(&file.text, &file.name)
     }
 

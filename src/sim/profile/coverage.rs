@@ -2,7 +2,6 @@
 
 use super::fitted::{AcceleratorFit, FamilyFit, Profile};
 use crate::job::framework::Framework;
-
 use crate::job::terms::{Dispatcher, Kernels, ModelKind};
 use crate::sim::setup::Setup;
 use crate::text::number;
@@ -83,13 +82,18 @@ pub fn memory_traits(setup: &Setup) -> Vec<&'static str> {
     ])
 }
 
-fn widened<T: Copy + PartialOrd>([least, most]: [T; 2], value: T) -> [T; 2] {
-    if value < least {
-        [value, most]
-    } else if value > most {
-        [least, value]
-    } else {
-        [least, most]
+/// The least and the most of two such pairs.
+pub fn spanning<T: Copy + PartialOrd>(one: [T; 2], other: [T; 2]) -> [T; 2] {
+    let least = if other[0] < one[0] { other[0] } else { one[0] };
+    let most = if other[1] > one[1] { other[1] } else { one[1] };
+    [least, most]
+}
+
+/// The same where either pair may be missing.
+pub fn union<T: Copy + PartialOrd>(one: Option<[T; 2]>, other: Option<[T; 2]>) -> Option<[T; 2]> {
+    match (one, other) {
+        (Some(one), Some(other)) => Some(spanning(one, other)),
+        _ => one.or(other),
     }
 }
 
@@ -122,14 +126,13 @@ impl Profile {
         let rate = setup.accelerator.scale_out_gbit_per_s;
         let fit = self.accelerator_mut(&setup.accelerator_name);
         fit.largest_count = fit.largest_count.max(setup.count);
-        fit.scale_up_domain = Some(widened(fit.scale_up_domain.unwrap_or([domain; 2]), domain));
-        fit.scale_out_gbit_per_s =
-            Some(widened(fit.scale_out_gbit_per_s.unwrap_or([rate; 2]), rate));
+        fit.scale_up_domain = union(fit.scale_up_domain, Some([domain; 2]));
+        fit.scale_out_gbit_per_s = union(fit.scale_out_gbit_per_s, Some([rate; 2]));
 
         let coverage = &mut self.coverage;
         coverage.newest_software = coverage.newest_software.max(setup.software);
-        coverage.hidden = widened(coverage.hidden, setup.model.hidden);
-        coverage.seq = widened(coverage.seq, setup.seq);
+        coverage.hidden = spanning(coverage.hidden, [setup.model.hidden; 2]);
+        coverage.seq = spanning(coverage.seq, [setup.seq; 2]);
         coverage
             .techniques
             .extend(rare_techniques(setup).into_iter().map(str::to_owned));

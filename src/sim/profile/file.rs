@@ -58,9 +58,8 @@ impl Profile {
         Ok(Self::embedded(BUILT_IN)?.profile)
     }
 
-    fn embedded(path: &str) -> Result<Stored, Error> {
-        let file =
-            Source::built_in(path).ok_or_else(|| Error::data(format!("{path} is missing")))?;
+    fn embedded(path: &'static str) -> Result<Stored, Error> {
+        let file = Source::built_in(path).ok_or(Error::NotBuiltIn(path))?;
         let Outline {
             revision,
             constants,
@@ -113,8 +112,8 @@ impl Profile {
                 .map_err(|error: toml::de::Error| Error::data(error.message()).at(name))?
         };
         let mut owners = profile.families.keys().chain(profile.accelerators.keys());
-        if owners.any(|owner| *owner != owner.to_lowercase()) {
-            return Err(Error::data("names must be in lower case").at(name));
+        if let Some(owner) = owners.find(|owner| **owner != owner.to_lowercase()) {
+            return Err(Error::CapitalsInProfile(text::clipped(owner).into_owned()).at(name));
         }
         name.clone_into(&mut profile.name);
         Ok(profile)

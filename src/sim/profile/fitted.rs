@@ -69,7 +69,6 @@ pub struct FamilyFit {
     matmul: Positive,
     quantised: Positive,
     attention: Positive,
-
     overhead: Positive,
     traffic: Positive,
     pub precisions: BTreeSet<Precision>,
@@ -161,7 +160,6 @@ impl Profile {
             Factor::Matmul => family.get(owner).map(|fit| fit.matmul),
             Factor::Quantised => family.get(owner).map(|fit| fit.quantised),
             Factor::Attention => family.get(owner).map(|fit| fit.attention),
-
             Factor::Overhead => family.get(owner).map(|fit| fit.overhead),
             Factor::Traffic => family.get(owner).map(|fit| fit.traffic),
             Factor::Speed => accelerator.get(owner).map(|fit| fit.speed),
@@ -176,7 +174,6 @@ impl Profile {
             Factor::Matmul => self.family_mut(owner).matmul = value,
             Factor::Quantised => self.family_mut(owner).quantised = value,
             Factor::Attention => self.family_mut(owner).attention = value,
-
             Factor::Overhead => self.family_mut(owner).overhead = value,
             Factor::Traffic => self.family_mut(owner).traffic = value,
             Factor::Speed => self.accelerator_mut(owner).speed = value,

@@ -6,6 +6,7 @@
 
 use std::collections::BTreeMap;
 
+use super::coverage::{spanning, union};
 use super::fitted::{LostRuns, Profile};
 use crate::sim::constants::{DEFINITIONS, Factor};
 
@@ -105,17 +106,4 @@ fn carry_coverage(stored: &Profile, today: &mut Profile) {
     coverage.seq = spanning(coverage.seq, old.seq);
     coverage.newest_software = coverage.newest_software.max(old.newest_software);
     coverage.memory.extend(old.memory.iter().cloned());
-}
-
-fn union<T: Copy + PartialOrd>(one: Option<[T; 2]>, other: Option<[T; 2]>) -> Option<[T; 2]> {
-    match (one, other) {
-        (Some(one), Some(other)) => Some(spanning(one, other)),
-        _ => one.or(other),
-    }
-}
-
-fn spanning<T: Copy + PartialOrd>(one: [T; 2], other: [T; 2]) -> [T; 2] {
-    let least = if other[0] < one[0] { other[0] } else { one[0] };
-    let most = if other[1] > one[1] { other[1] } else { one[1] };
-    [least, most]
 }

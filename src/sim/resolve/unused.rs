@@ -134,7 +134,7 @@ fn absent_modules(stated: &Request, model: &Model) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (input, set) in sets {
         let named = set.unwrap_or_default().iter();
-        let absent: Vec<Module> = named.filter(|&module| !has(model, module)).collect();
+        let absent: Vec<Module> = named.filter(|&module| !model.has(module)).collect();
         if !absent.is_empty() {
             let absent = text::list(absent.into_iter().map(Module::name), "and");
             let message = format!("{input} names {absent}, which the model does not have");
@@ -142,20 +142,4 @@ fn absent_modules(stated: &Request, model: &Model) -> Vec<Finding> {
         }
     }
     findings
-}
-
-fn has(model: &Model, module: Module) -> bool {
-    let has_experts = model.experts > 0;
-    let has_shared_experts = has_experts && model.shared_experts > 0;
-    match module {
-        Module::LatentProjection => model.kv_lora_rank > 0,
-        Module::Mlp => model.dense_layers > 0,
-        Module::MlpUp | Module::MlpActivation => model.dense_layers > 0 || has_shared_experts,
-        Module::Experts | Module::ExpertInput | Module::ExpertActivation => has_experts,
-        Module::SharedExperts => has_shared_experts,
-        Module::CoreAttention
-        | Module::Norms
-        | Module::QkvProjection
-        | Module::OutputProjection => true,
-    }
 }

@@ -77,25 +77,22 @@ fn arithmetic_follows_megatrons_formula() {
 
 #[test]
 fn layers_are_spread_with_the_ends_lightest() {
-    let layers = |words| {
-        estimate(words)
-            .stages
-            .iter()
-            .map(|stage| stage.layers)
-            .collect::<Vec<_>>()
-    };
-    assert_eq!(
-        layers("model=qwen3-235b-a22b accelerator=b300 count=8 seq=4096 pp=8"),
-        [11, 12, 12, 12, 12, 12, 12, 11]
-    );
-    assert_eq!(
-        layers("model=llama31-405b accelerator=b300 count=4 seq=4096 gbs=4 pp=4 vp=32"),
-        [31, 32, 32, 31]
-    );
-    assert_eq!(
-        layers("model=deepseek-v3 accelerator=b300 count=4 seq=4096 pp=4"),
-        [15, 16, 15, 15]
-    );
+    let cases: [(&str, &[u32]); 3] = [
+        (
+            "model=qwen3-235b-a22b count=8 pp=8",
+            &[11, 12, 12, 12, 12, 12, 12, 11],
+        ),
+        (
+            "model=llama31-405b count=4 gbs=4 pp=4 vp=32",
+            &[31, 32, 32, 31],
+        ),
+        ("model=deepseek-v3 count=4 pp=4", &[15, 16, 15, 15]),
+    ];
+    for (job, expected) in cases {
+        let stages = estimate(&format!("{job} accelerator=b300 seq=4096")).stages;
+        let layers: Vec<u32> = stages.iter().map(|stage| stage.layers).collect();
+        assert_eq!(layers, expected, "{job}");
+    }
 }
 
 #[test]
@@ -185,15 +182,11 @@ fn a_ring_of_context_that_leaves_the_server_waits_for_one_link() {
 
 #[test]
 fn only_the_round_that_did_so_leaves_fp4() {
-    let steps = |round| {
-        SIMULATOR.resolve(&request(&format!(
-            "benchmark=llama2_70b_lora ruleset={round} gbs=8 step_seconds=1"
-        )))
-    };
-    assert_eq!(
-        ["5.1", "6.0"].map(|round| steps(round).unwrap().schedule.fp4_steps),
-        [Some(350), None]
-    );
+    for (round, expected) in [("5.1", Some(350)), ("6.0", None)] {
+        let words = format!("benchmark=llama2_70b_lora ruleset={round} gbs=8 step_seconds=1");
+        let job = SIMULATOR.resolve(&request(&words)).unwrap();
+        assert_eq!(job.schedule.fp4_steps, expected, "{round}");
+    }
 }
 
 #[test]

@@ -6,6 +6,7 @@ use super::machine::Machine;
 use crate::job::costs::Costs;
 use crate::sim::calibration::least_squares::{self, Priors, Residual};
 use crate::sim::run::Schedule;
+use crate::stats::median;
 
 /// Submitters of one set-up differ by about this share.
 const SCORE_SPREAD: f64 = 0.04;
@@ -28,7 +29,6 @@ const NUDGE: f64 = 1e-4;
 pub struct ScoredCase {
     pub machine: Machine,
     pub schedule: Schedule,
-    /// Ascending.
     pub minutes: Vec<f64>,
 }
 
@@ -40,9 +40,7 @@ impl ScoredCase {
 
     /// In standard deviations, from the median score.
     fn residual(&self, costs: &Costs) -> f64 {
-        let last = self.minutes.len() - 1;
-        let median = self.minutes[last / 2].midpoint(self.minutes[last.div_ceil(2)]);
-        (self.predicted(costs) / median).ln() / SCORE_SPREAD
+        (self.predicted(costs) / median(&self.minutes)).ln() / SCORE_SPREAD
     }
 }
 

@@ -130,10 +130,7 @@ impl Study {
                 && known.schedule.gbs == case.schedule.gbs
         });
         match same {
-            Some(known) => {
-                known.minutes.extend(case.minutes);
-                known.minutes.sort_by(f64::total_cmp);
-            }
+            Some(known) => known.minutes.extend(case.minutes),
             None => self.cases.push(case),
         }
     }

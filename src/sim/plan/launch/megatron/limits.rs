@@ -67,20 +67,7 @@ pub fn overlaps_dispatch(setup: &Setup) -> bool {
 /// The recomputed modules that the model has. Megatron refuses the names of the others.
 pub fn recomputed_modules(setup: &Setup) -> Modules {
     let modules = setup.recomputed_modules().iter();
-    modules
-        .filter(|&module| has_module(setup, module))
-        .collect()
-}
-
-fn has_module(setup: &Setup, module: Module) -> bool {
-    let model = &setup.model;
-    match module {
-        Module::LatentProjection => model.kv_lora_rank > 0,
-        Module::Mlp => model.dense_layers > 0,
-        Module::SharedExperts => model.experts > 0 && model.shared_experts > 0,
-        Module::Experts | Module::ExpertInput | Module::ExpertActivation => model.experts > 0,
-        _ => true,
-    }
+    modules.filter(|&module| setup.model.has(module)).collect()
 }
 
 /// `None` if whole layers are offloaded, or nothing is.
