@@ -31,27 +31,12 @@ pub fn advise(error: Error) -> anyhow::Error {
         }
         Error::Open(inputs) => anyhow!(
             "the config does not resolve every value; give {}",
-            flags_by_reason(&inputs).join("; and ")
+            OpenInput::explain(&inputs, flag)
         ),
         Error::NoStepTime { .. } => anyhow!("{error}; `rcp-check inspect` tells why"),
         Error::UnsizedRun { input, .. } => anyhow!("{error}; give --measured-with {input}=N"),
         other => other.into(),
     }
-}
-
-/// Each reason, behind the flags that it makes necessary.
-fn flags_by_reason(inputs: &[OpenInput]) -> Vec<String> {
-    let mut groups: Vec<(&str, Vec<String>)> = Vec::new();
-    for open in inputs {
-        match groups.iter_mut().find(|(reason, _)| *reason == open.reason) {
-            Some((_, flags)) => flags.push(flag(open.input)),
-            None => groups.push((&open.reason, vec![flag(open.input)])),
-        }
-    }
-    groups
-        .into_iter()
-        .map(|(reason, flags)| format!("{} ({reason})", text::list(flags, "and")))
-        .collect()
 }
 
 fn advise_on_plan(error: plan::Error) -> anyhow::Error {
