@@ -20,6 +20,8 @@ pub use keys::{
     PRECISION_KEYS, is_hyperparameter,
 };
 pub use lookalikes::MARKER;
+#[cfg(feature = "internals")]
+pub use lookalikes::SUBSTRING_KEYS;
 pub use progress::Progress;
 pub use records::{Log, Logged, Scope};
 pub use run::{Run, whole_as_integer};

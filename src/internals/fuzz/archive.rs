@@ -1,5 +1,5 @@
-//! Archives. Checksums refuse nearly every changed byte of a real one, so the input is read as a
-//! list of entries, which are packed, and the result may then be cut short.
+//! Archives. Checksums refuse nearly every changed byte of a real one, so an input that is too
+//! short to be one is read as a list of entries, which are packed and may then be cut short.
 
 use std::io::{Cursor, Write};
 
@@ -30,7 +30,17 @@ struct ArchiveEntry {
 }
 
 /// Unpacks a tar and a zip file. Nothing may be made beside the folder that takes their entries.
-pub fn archive(bytes: &[u8]) {
+pub fn entries_and_bytes(bytes: &[u8]) -> Result<()> {
+    if bytes.len() <= 1 + 3 * MAX_ENTRIES {
+        pack_and_unpack(bytes);
+    } else {
+        unpack("p.tar", bytes);
+        unpack("p.zip", bytes);
+    }
+    Ok(())
+}
+
+fn pack_and_unpack(bytes: &[u8]) {
     let Some((cut, rest)) = bytes.split_first() else {
         return;
     };

@@ -1,4 +1,4 @@
-//! Training configs.
+//! Training configs, each through its framework's reader. No file is opened.
 
 use anyhow::Result;
 
@@ -6,18 +6,26 @@ use super::CATALOG;
 use crate::config::{self, Context, Files};
 use crate::files;
 
-/// Reads `bytes` as each of shell, YAML and JSON, and by its framework's reader. No file is opened.
-pub fn config(bytes: &[u8]) {
-    let _ = read(bytes);
+pub fn shell(bytes: &[u8]) -> Result<()> {
+    read(bytes, "config.sh")
 }
 
-fn read(bytes: &[u8]) -> Result<()> {
+pub fn yaml(bytes: &[u8]) -> Result<()> {
+    read(bytes, "config.yaml")
+}
+
+pub fn json(bytes: &[u8]) -> Result<()> {
+    read(bytes, "config.json")
+}
+
+pub fn toml(bytes: &[u8]) -> Result<()> {
+    read(bytes, "config.toml")
+}
+
+fn read(bytes: &[u8], name: &str) -> Result<()> {
     let text = files::decode_text(bytes)?;
     let mut context = Context::new(&CATALOG, None, Files::None)?;
-    for name in ["config.sh", "config.yaml", "config.json"] {
-        if let Ok(config) = context.read_text(&text, name) {
-            config::merge([&config], &Default::default());
-        }
-    }
+    let config = context.read_text(&text, name)?;
+    config::merge([&config], &Default::default());
     Ok(())
 }

@@ -16,25 +16,23 @@ use crate::sim::Profile;
 use crate::sim::measurements::Sheet;
 use crate::{files, report};
 
-/// Hands `bytes` to every reader of data files.
-pub fn data(bytes: &[u8]) {
-    let Ok(text) = files::decode_text(bytes) else {
-        return;
-    };
-    let _ = rcps(&text);
-    let _ = rules(&text);
-    let _ = profile(&text);
-    let _ = Sheet::parse(&text, "runs.csv");
-    let _ = parse_rows(&DataFile {
+pub fn measurements(bytes: &[u8]) -> Result<()> {
+    Sheet::parse(&files::decode_text(bytes)?, "runs.csv")?;
+    Ok(())
+}
+
+pub fn published(bytes: &[u8]) -> Result<()> {
+    parse_rows(&DataFile {
         name: "published.csv".to_owned(),
-        text: Cow::Borrowed(&text),
+        text: Cow::Borrowed(&files::decode_text(bytes)?),
         built_in: false,
-    });
+    })?;
+    Ok(())
 }
 
 /// An RCP file or a pasted part of one, through the lint, the statistics and a rewrite.
-fn rcps(text: &str) -> Result<()> {
-    let source = Fragment::new("", text).source;
+pub fn rcps(bytes: &[u8]) -> Result<()> {
+    let source = Fragment::new("", &files::decode_text(bytes)?).source;
     lint_text(&CATALOG, "rcps_gpt3.json".as_ref(), &source)?;
     let members = rcp_file::file_members(&source)?;
     let reference = Reference::load(&CATALOG, CATALOG.round_for("gpt3", None)?, "gpt3")?;
@@ -49,9 +47,10 @@ fn rcps(text: &str) -> Result<()> {
 }
 
 /// A rule file with its formulas.
-fn rules(text: &str) -> Result<()> {
+pub fn rules(bytes: &[u8]) -> Result<()> {
+    let text = files::decode_text(bytes)?;
     let mut book = RuleBook::default();
-    book.add("gpt3", files::parse_toml(text, "gpt3.toml")?);
+    book.add("gpt3", files::parse_toml(&text, "gpt3.toml")?);
     let round = CATALOG.round_for("gpt3", None)?;
     let options = RulesOptions {
         batch_size: Some(8),
@@ -62,10 +61,10 @@ fn rules(text: &str) -> Result<()> {
     Ok(())
 }
 
-fn profile(text: &str) -> Result<()> {
+pub fn profile(bytes: &[u8]) -> Result<()> {
     // Most inputs are no TOML, and are spared the disk.
-    files::parse_toml::<toml::Table>(text, "profile.toml")?;
-    let file = ScratchFile::new("profile.toml", text.as_bytes());
+    files::parse_toml::<toml::Table>(&files::decode_text(bytes)?, "profile.toml")?;
+    let file = ScratchFile::new("profile.toml", bytes);
     Profile::load(&CATALOG.source, Some(&file.path))?.to_toml()?;
     Ok(())
 }

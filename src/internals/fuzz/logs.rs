@@ -13,7 +13,7 @@ use crate::catalog::rules::RuleBook;
 use crate::check::{self, LogInput, Stage};
 use crate::inspect::{Hints, Inspector};
 use crate::log::output::OutputScanner;
-use crate::log::{BENCHMARK_KEY, Log, PointSource, Run};
+use crate::log::{BENCHMARK_KEY, Log, PointSource, Run, SUBSTRING_KEYS};
 use crate::package::official_text::{OfficialLog, OfficialText};
 use crate::package::power::measurement::Readings;
 use crate::report;
@@ -26,14 +26,32 @@ thread_local! {
         Inspector::new(&CATALOG, Hints::default()).expect("the built-in data loads");
 }
 
-/// Hands `bytes` to every reader of logs.
-pub fn logs(bytes: &[u8]) {
-    let _ = judge(bytes);
-    let _ = inspect(bytes);
-    measure_power(bytes);
-    find_secrets(bytes);
-    mask_secrets(bytes);
+/// The reader, and every check of one log. The buffer's size must make no difference.
+pub fn mllog(bytes: &[u8]) -> Result<()> {
     compare_with_jiter(bytes);
+    let log = read_log(bytes, 1 << 16)?;
+    let piecemeal = read_log(bytes, 1 + bytes.len() % 97)?;
+    assert_eq!(log.fingerprint, piecemeal.fingerprint);
+    assert_eq!(log.corrupt, piecemeal.corrupt);
+    assert_eq!(log.oddly_framed_line, piecemeal.oddly_framed_line);
+    assert_eq!(lookalike_lines(&log), lookalike_lines(&piecemeal));
+    with_input(&log, |input| {
+        report::findings::render(&check::judge_log(input));
+    })
+}
+
+/// A log as the official tools read it.
+pub fn official(bytes: &[u8]) -> Result<()> {
+    let log = read_log(bytes, 1 << 16)?;
+    let official = OfficialLog::of(&OfficialText::parse(bytes), &log.path, &BOOK);
+    with_input(&log, |input| {
+        check::official::read_run(input, Some(&official), true);
+    })
+}
+
+fn lookalike_lines(log: &Log) -> Vec<u64> {
+    let records = SUBSTRING_KEYS.iter().flat_map(|key| log.lookalikes(key));
+    records.map(|record| record.line).collect()
 }
 
 /// The reader's short cuts must yield what jiter does. One moved space keeps them from applying.
@@ -64,19 +82,18 @@ fn outline(bytes: &[u8]) -> Vec<(u64, u64, [usize; 3])> {
     records
 }
 
-fn mask_secrets(bytes: &[u8]) {
-    let mut masker = Masker::default();
-    for line in bytes.split_inclusive(|byte| *byte == b'\n') {
-        let _ = masker.mask(line);
-    }
-}
-
-fn find_secrets(bytes: &[u8]) {
+/// Finds secrets as a review does, and masks them as `assemble` does.
+pub fn secrets(bytes: &[u8]) -> Result<()> {
     let mut scanner = OutputScanner::default();
     for chunk in bytes.chunks(1 + bytes.len() % 97) {
         scanner.feed(chunk);
     }
     scanner.finish();
+    let mut masker = Masker::default();
+    for line in bytes.split_inclusive(|byte| *byte == b'\n') {
+        let _ = masker.mask(line);
+    }
+    Ok(())
 }
 
 fn read_log(bytes: &[u8], capacity: usize) -> Result<Log> {
@@ -88,21 +105,14 @@ fn read_log(bytes: &[u8], capacity: usize) -> Result<Log> {
     Ok(log)
 }
 
-/// Every check of one log. The buffer's size must make no difference.
-fn judge(bytes: &[u8]) -> Result<()> {
-    let log = read_log(bytes, 1 << 16)?;
-    let piecemeal = read_log(bytes, 1 + bytes.len() % 97)?;
-    assert_eq!(log.fingerprint, piecemeal.fingerprint);
-    assert_eq!(log.corrupt, piecemeal.corrupt);
-    assert_eq!(log.oddly_framed_line, piecemeal.oddly_framed_line);
-
+fn with_input(log: &Log, judge: impl FnOnce(&LogInput<'_>)) -> Result<()> {
     let named = log.text_of(BENCHMARK_KEY);
     let name = named.as_deref().unwrap_or("gpt3");
     let round = CATALOG.round_for(name, None)?;
     let benchmark = CATALOG.benchmark(round, name)?;
     let input = LogInput {
-        log: &log,
-        run: &Run::new(&log, Some(&benchmark)),
+        log,
+        run: &Run::new(log, Some(&benchmark)),
         round,
         benchmark: Some(&benchmark),
         book: &BOOK,
@@ -110,14 +120,12 @@ fn judge(bytes: &[u8]) -> Result<()> {
         point_source: PointSource::Evaluations,
         options: &check::Options::default(),
     };
-    report::findings::render(&check::judge_log(&input));
-    let official = OfficialLog::of(&OfficialText::parse(bytes), &log.path, &BOOK);
-    check::official::read_run(&input, Some(&official), true);
+    judge(&input);
     Ok(())
 }
 
 /// The console parsers, the printed configuration and all of `inspect`.
-fn inspect(bytes: &[u8]) -> Result<()> {
+pub fn console(bytes: &[u8]) -> Result<()> {
     INSPECTOR.with(|inspector| {
         let reading = inspector.read_from(bytes, Path::new("log"))?;
         let inspection = inspector.inspect(&reading, reading.stage())?;
@@ -127,7 +135,7 @@ fn inspect(bytes: &[u8]) -> Result<()> {
     })
 }
 
-fn measure_power(bytes: &[u8]) {
+pub fn power(bytes: &[u8]) -> Result<()> {
     let mut node = Readings::default();
     let mut switch = Readings::default();
     let mut reader = Reader::new(bytes);
@@ -137,4 +145,5 @@ fn measure_power(bytes: &[u8]) {
     }
     let _ = node.of_node();
     let _ = switch.of_switch();
+    Ok(())
 }

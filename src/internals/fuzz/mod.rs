@@ -5,6 +5,7 @@ mod archive;
 mod config;
 mod data;
 mod logs;
+mod package;
 
 use std::fs;
 use std::path::PathBuf;
@@ -12,11 +13,33 @@ use std::sync::LazyLock;
 
 use tempfile::TempDir;
 
-pub use self::archive::archive;
-pub use self::config::config;
-pub use self::data::data;
-pub use self::logs::logs;
 use crate::catalog::Catalog;
+
+/// Reads any bytes.
+pub type Target = fn(&[u8]) -> anyhow::Result<()>;
+
+/// The target of this name. `fuzz/run` has the seeds of each.
+pub fn target(name: &str) -> Option<Target> {
+    Some(match name {
+        "mllog" => logs::mllog,
+        "official" => logs::official,
+        "console" => logs::console,
+        "power" => logs::power,
+        "secrets" => logs::secrets,
+        "shell" => config::shell,
+        "yaml" => config::yaml,
+        "json" => config::json,
+        "toml" => config::toml,
+        "rcps" => data::rcps,
+        "rules" => data::rules,
+        "profile" => data::profile,
+        "measurements" => data::measurements,
+        "published" => data::published,
+        "package" => package::side_files,
+        "archive" => archive::entries_and_bytes,
+        _ => return None,
+    })
+}
 
 static CATALOG: LazyLock<Catalog> =
     LazyLock::new(|| Catalog::load(None).expect("the built-in data loads"));
@@ -24,7 +47,7 @@ static CATALOG: LazyLock<Catalog> =
 /// An input on disk, for the readers that take a path.
 struct ScratchFile {
     path: PathBuf,
-    _folder: TempDir,
+    folder: TempDir,
 }
 
 impl ScratchFile {
@@ -34,9 +57,6 @@ impl ScratchFile {
         let path = folder.path().join(name);
         fs::create_dir_all(crate::files::folder_of(&path)).expect("there is scratch space");
         fs::write(&path, bytes).expect("there is scratch space");
-        Self {
-            path,
-            _folder: folder,
-        }
+        Self { path, folder }
     }
 }
