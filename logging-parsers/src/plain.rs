@@ -25,8 +25,14 @@ fn first_marked(text: &[u8], marks: fn(u8x16) -> u8x16) -> Option<usize> {
 
 #[cold]
 fn first_marked_in_tail(tail: &[u8], marks: fn(u8x16) -> u8x16) -> Option<usize> {
-    tail.iter()
-        .position(|byte| marks(u8x16::splat(*byte)).any())
+    let mut block = [0; 16];
+    block[..tail.len()].copy_from_slice(tail);
+    let index = marks(u8x16::from(block)).to_bitmask().trailing_zeros() as usize;
+    if index < tail.len() {
+        Some(index)
+    } else {
+        None
+    }
 }
 
 /// Quotes, backslashes and control characters.
@@ -123,6 +129,24 @@ pub fn after_object<'a>(
         match rest.strip_prefix(b", \"") {
             Some(next_name) => at_name = next_name,
             None => return rest.strip_prefix(b"}"),
+        }
+    }
+}
+
+/// The member `name` of a valid object, if it is among the whole numbers that end the object. That
+/// is where metadata has a run's position, behind a long path.
+pub fn count_near_end<'a>(object: &'a [u8], name: &[u8]) -> Option<&'a [u8]> {
+    let mut rest = object.strip_suffix(b"}")?;
+    loop {
+        let count_start = rest.iter().rposition(|byte| !byte.is_ascii_digit())? + 1;
+        let (before_count, count) = rest.split_at(count_start);
+        let through_name = before_count.strip_suffix(b"\": ")?;
+        let name_start = through_name.iter().rposition(|byte| *byte == b'"')? + 1;
+        let (before_name, found) = through_name.split_at(name_start);
+        // Behind a space, a quote is not an escaped one.
+        rest = before_name.strip_suffix(b", \"")?;
+        if found == name {
+            return Some(count);
         }
     }
 }

@@ -3,13 +3,10 @@
 use std::fmt;
 use std::ops::Range;
 
-use jiter::{Jiter, JiterError, JsonValue};
+use jiter::{Jiter, JiterError, JsonValue, NumberAny, NumberInt};
 use smallvec::SmallVec;
 
 use crate::{plain, surrogates};
-
-/// This many digits fit an `i64`.
-const MAX_EXACT_DIGITS: usize = 18;
 
 /// A logged value.
 #[derive(Clone, Debug, PartialEq)]
@@ -155,6 +152,9 @@ impl<'a> RawValue<'a> {
 
     /// An object's member, without parsing the others. The last one counts if a name is repeated.
     pub fn get(self, name: &str) -> Option<RawValue<'a>> {
+        if let Some(count) = plain::count_near_end(self.0, name.as_bytes()) {
+            return Some(Self(count));
+        }
         let mut found = None;
         let rest = plain::after_object(self.0, |key, value| {
             if key == name.as_bytes() {
@@ -210,20 +210,18 @@ impl Members<'_> {
     }
 }
 
-/// Most values are `null` or an unsigned number, which need no parser set up.
+/// Most values are `null`, a number or a string without escapes, which need no parser set up.
 fn plain_scalar(text: &[u8]) -> Option<Value> {
-    let whole_digits = text.iter().take_while(|byte| byte.is_ascii_digit()).count();
-    match text.split_at(whole_digits) {
-        ([], b"null") => Some(Value::Null),
-        ([] | [b'0', _, ..], _) => None,
-        _ if whole_digits > MAX_EXACT_DIGITS => None,
-        (digits, []) => Some(Value::Int(plain::whole_number(digits).into())),
-        (_, [b'.', fraction @ ..])
-            if !fraction.is_empty() && fraction.iter().all(u8::is_ascii_digit) =>
-        {
-            str::from_utf8(text).ok()?.parse().ok().map(Value::Float)
+    match text {
+        b"null" => Some(Value::Null),
+        [b'"', inside @ .., b'"'] if plain::after_string(text)?.is_empty() => {
+            Some(Value::Text(str::from_utf8(inside).ok()?.to_owned()))
         }
-        _ => None,
+        _ => match NumberAny::from_bytes(text, true).ok()? {
+            NumberAny::Float(number) => Some(Value::Float(number)),
+            NumberAny::Int(NumberInt::Int(number)) => Some(Value::Int(number.into())),
+            NumberAny::Int(_) => None,
+        },
     }
 }
 
@@ -262,6 +260,7 @@ mod tests {
             "0.1",
             "3.302412748336792",
             "999999999999999999",
+            r#""a string longer than one block""#,
         ] {
             assert!(plain_scalar(scalar.as_bytes()).is_some());
             for changed in plain::near_misses(scalar.as_bytes()) {
@@ -280,8 +279,11 @@ mod tests {
             RawValue::new(object).get("a"),
             Some(RawValue::new(b"-1.5e-07"))
         );
-        for changed in plain::near_misses(object) {
-            for name in ["a", "b"] {
+        let counts = br#"{"a": 1, "b": "\", \"a\": 2", "b": 30, "c\"a": 4, "c": 56}"#;
+        let mut changes = [plain::near_misses(object), plain::near_misses(counts)].concat();
+        changes.retain(|changed| JsonValue::parse(changed, true).is_ok());
+        for changed in changes {
+            for name in ["a", "b", "c"] {
                 let value = RawValue::new(&changed);
                 assert_eq!(value.members().has(name), value.get(name).is_some());
                 assert_eq!(

@@ -64,11 +64,10 @@ pub fn check_part<'a>(
     progress: &Progress,
 ) -> Result<Part<'a>> {
     let choices = choose_rounds(found, catalog, options)?;
-    let (books, bytes) = rayon::join(
-        || load_books(catalog, &choices),
-        || package::log_bytes(&found.results),
-    );
-    progress.expect(bytes);
+    let books = load_books(catalog, &choices)?;
+    if progress.is_shown {
+        progress.expect(package::log_bytes(&found.results));
+    }
     let review = if options.review {
         Some(ReviewRules::load(catalog)?)
     } else {
@@ -80,7 +79,7 @@ pub fn check_part<'a>(
         options,
         progress,
         references: References::new(catalog, options),
-        books: books?,
+        books,
         system_rules: SystemRules::load(catalog)?,
         accelerator_names: AcceleratorNames::load(&catalog.source)?,
     };
@@ -282,10 +281,11 @@ impl Gate<'_> {
         point_source: PointSource,
     ) -> Result<JudgedRun> {
         let book = &self.books[&round.id.suite];
-        let scope = if self.options.review {
-            Scope::WholeText
-        } else {
-            Scope::Records
+        let scope = match self.review {
+            Some(rules) => Scope::WholeText {
+                enough_lines: rules.logs.least_output_lines,
+            },
+            None => Scope::Records,
         };
         let log = package::load_log(path, book, scope, self.progress);
         let named = log

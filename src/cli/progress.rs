@@ -22,10 +22,10 @@ pub fn reading_logs<T>(work: impl FnOnce(&Progress) -> T) -> T {
 
 /// Runs `work` beside a bar in the form of an indicatif template.
 pub fn with_bar<T>(template: &str, work: impl FnOnce(&Progress) -> T) -> T {
-    let progress = &Progress::default();
     if !std::io::stderr().is_terminal() {
-        return work(progress);
+        return work(&Progress::default());
     }
+    let progress = &Progress::shown();
     thread::scope(|scope| {
         let (_running, ended) = mpsc::channel();
         // Where the system grants no further thread, the work is done without a bar.

@@ -22,7 +22,23 @@ pub struct AcceleratorNames {
 #[serde(deny_unknown_fields)]
 struct Spellings {
     name: String,
-    spellings: Vec<String>,
+    spellings: Vec<Spelling>,
+}
+
+/// The phrases that a text must all hold, each with its words run together.
+#[derive(Debug, Deserialize)]
+#[serde(from = "String")]
+struct Spelling(Vec<String>);
+
+impl From<String> for Spelling {
+    fn from(written: String) -> Self {
+        Self(
+            written
+                .split('+')
+                .map(|part| words(part).concat())
+                .collect(),
+        )
+    }
 }
 
 impl AcceleratorNames {
@@ -62,12 +78,15 @@ impl AcceleratorNames {
 
 impl Spellings {
     fn fits(&self, text: &[String]) -> bool {
-        let is_own_name = text.concat() == words(&self.name).concat();
-        is_own_name
-            || self
-                .spellings
-                .iter()
-                .any(|spelling| spelling.split('+').all(|part| holds(text, part)))
+        let mut spellings = self.spellings.iter();
+        spellings.any(|spelling| spelling.0.iter().all(|phrase| holds(text, phrase)))
+            || self.is_named(text)
+    }
+
+    fn is_named(&self, text: &[String]) -> bool {
+        let own = self.name.chars().filter(|c| c.is_alphanumeric());
+        own.flat_map(char::to_lowercase)
+            .eq(text.iter().flat_map(|word| word.chars()))
     }
 }
 
@@ -86,10 +105,9 @@ fn is_among(text: &str, list: &[String]) -> bool {
     list.iter().any(|item| words(item).concat() == text)
 }
 
-/// Whether some consecutive words of `text` spell `phrase`, wherever either puts its spaces.
+/// Whether some consecutive words of `text` spell `phrase`, which has no spaces.
 fn holds(text: &[String], phrase: &str) -> bool {
-    let phrase = words(phrase).concat();
-    (0..text.len()).any(|start| starts_with(&text[start..], &phrase))
+    (0..text.len()).any(|start| starts_with(&text[start..], phrase))
 }
 
 fn starts_with(text: &[String], phrase: &str) -> bool {

@@ -35,12 +35,14 @@ pub(super) fn scan_events(
         *encoding = Some("UTF-16");
     }
     let mut reader = Reader::new(Scanned { source, scanner });
-    while let Some(event) = reader.next_event()? {
-        if take(&event).is_break() {
-            break;
+    loop {
+        // Matched in place, since moving each event out of its result takes measurable time.
+        match reader.next_event() {
+            Ok(Some(ref event)) if take(event).is_continue() => {}
+            Ok(_) => return Ok(()),
+            Err(error) => return Err(error),
         }
     }
-    Ok(())
 }
 
 struct Scanned<'a, R> {

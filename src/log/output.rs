@@ -5,8 +5,10 @@ use std::mem;
 use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
+use memchr::memmem::Finder;
 use memchr::{memchr, memchr_iter, memrchr};
 
+use super::lookalikes::MARKER;
 use super::secrets::secrets_in;
 
 /// A longer line is searched in pieces, which overlap so that no secret is cut in two.
@@ -16,16 +18,16 @@ const MAX_LISTED_SECRETS: usize = 100;
 /// A token that was masked with one character has fewer, its prefix included.
 const LEAST_DISTINCT_BYTES: usize = 6;
 
-/// A line with a secret holds one of these, unless its name is oddly spelt. Looking for them is many times quicker than matching
-/// the shapes everywhere.
+/// A line with a secret holds one of these, unless its name is oddly spelt. Looking for them is
+/// many times quicker than matching the shapes everywhere. A search slows down with over 32 cues,
+/// and with short cues among many, so there are two.
 const CUES: [&str; 2] = [
-    "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- AKIA ASIA AIza ya29. nvapi- Bearer BEGIN \
-     _key _KEY _Key ikey IKEY iKey ecret ECRET ssword SSWORD _token _TOKEN _Token \
-     -key -Key tKey -token \"token 'token sswd SSWD _PASS _PAT= Authorization login curl",
-    // Among the others, these short ones would slow the search down.
-    "hf_ xox sk- eyJ ://",
+    "_key _KEY _Key ikey IKEY iKey -key -Key tKey ecret ECRET ssword SSWORD sswd SSWD _PASS _PAT= \
+     _token _TOKEN _Token -token \"token 'token Authorization login curl ghp_ gho_ ghu_ ghs_ ghr_",
+    "github_pat_ glpat- AKIA ASIA AIza ya29. nvapi- Bearer BEGIN hf_ xox sk- eyJ ://",
 ];
 static SEARCHERS: LazyLock<[AhoCorasick; 2]> = LazyLock::new(|| CUES.map(searcher));
+static RECORD_FINDER: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(MARKER));
 
 fn searcher(cues: &str) -> AhoCorasick {
     AhoCorasick::builder()
@@ -46,21 +48,30 @@ fn cues_in(text: &[u8]) -> Vec<usize> {
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct ScannedText {
-    /// The lines that are not empty, records included.
-    pub filled_lines: u64,
+    /// The lines that hold something other than a record, counted until there are enough.
+    pub other_lines: u64,
     /// The first few. Their text is not kept, so that no report can quote it.
     pub lines_with_secrets: Vec<u64>,
 }
 
 /// Takes a log's text in chunks of any size.
-#[derive(Default)]
 pub struct OutputScanner {
     output: ScannedText,
+    enough_lines: u64,
     ended_lines: u64,
     open_line: Vec<u8>,
 }
 
 impl OutputScanner {
+    pub fn new(enough_lines: u64) -> Self {
+        Self {
+            output: ScannedText::default(),
+            enough_lines,
+            ended_lines: 0,
+            open_line: Vec::new(),
+        }
+    }
+
     pub fn feed(&mut self, chunk: &[u8]) {
         let (Some(first_end), Some(last_end)) = (memchr(b'\n', chunk), memrchr(b'\n', chunk))
         else {
@@ -95,18 +106,35 @@ impl OutputScanner {
 
     /// `text` consists of whole lines, each with its line feed.
     fn take_lines(&mut self, text: &[u8]) {
-        let mut cues = cues_in(text).into_iter().peekable();
+        self.count_other_lines(text);
+        let mut done = 0;
+        for cue in cues_in(text) {
+            if cue < done {
+                continue;
+            }
+            let start = memrchr(b'\n', &text[..cue]).map_or(0, |end| end + 1);
+            let end = memchr(b'\n', &text[cue..]).map_or(text.len(), |length| cue + length);
+            self.pass_lines(&text[done..start]);
+            self.search_line(&text[start..end]);
+            done = end;
+        }
+        self.pass_lines(&text[done..]);
+    }
+
+    fn pass_lines(&mut self, text: &[u8]) {
+        self.ended_lines += memchr_iter(b'\n', text).count() as u64;
+    }
+
+    fn count_other_lines(&mut self, text: &[u8]) {
         let mut start = 0;
         for end in memchr_iter(b'\n', text) {
-            let line = &text[start..end];
-            if cues.peek().is_some_and(|cue| *cue < end) {
-                self.search_line(line);
-                while cues.next_if(|cue| *cue < end).is_some() {}
+            if self.output.other_lines == self.enough_lines {
+                return;
             }
-            if !line.trim_ascii_end().is_empty() {
-                self.output.filled_lines += 1;
+            let line = text[start..end].trim_ascii_end();
+            if !line.is_empty() && RECORD_FINDER.find(line).is_none() {
+                self.output.other_lines += 1;
             }
-            self.ended_lines += 1;
             start = end + 1;
         }
     }
@@ -131,7 +159,7 @@ mod tests {
     use super::*;
 
     fn scan(text: &str, chunk_size: usize) -> ScannedText {
-        let mut scanner = OutputScanner::default();
+        let mut scanner = OutputScanner::new(10);
         for chunk in text.as_bytes().chunks(chunk_size) {
             scanner.feed(chunk);
         }
@@ -141,10 +169,11 @@ mod tests {
     #[test]
     fn the_size_of_the_chunks_changes_nothing() {
         let (masked, invented) = ("x".repeat(36), "Invented0".repeat(4));
-        let text = format!("one\r\n\r\nhf_{masked}\n\nit is hf_{invented}.\npassword={invented}");
+        let text =
+            format!("{MARKER}{{}}\r\n\r\nhf_{masked}\n\nit is hf_{invented}.\npassword={invented}");
         for size in [1, 7, 4096] {
             let expected = ScannedText {
-                filled_lines: 4,
+                other_lines: 3,
                 lines_with_secrets: vec![5, 6],
             };
             assert_eq!(scan(&text, size), expected, "chunks of {size}");

@@ -7,9 +7,18 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 pub struct Progress {
     read: AtomicU64,
     total: AtomicU64,
+    /// Otherwise the total need not be worked out.
+    pub is_shown: bool,
 }
 
 impl Progress {
+    pub fn shown() -> Self {
+        Self {
+            is_shown: true,
+            ..Self::default()
+        }
+    }
+
     pub fn expect(&self, bytes: u64) {
         self.total.fetch_add(bytes, Relaxed);
     }

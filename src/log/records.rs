@@ -4,7 +4,7 @@ use std::io;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use logging_parsers::mllog::{Corrupt, Event, Record};
+use logging_parsers::mllog::{Corrupt, Event, Record, Shape};
 use logging_parsers::{RawValue, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -21,6 +21,7 @@ const MAX_KEPT_BYTES: usize = 512 << 20;
 const MAX_IDLE_KEYS: usize = 10_000;
 const MAX_IDLE_KEY_BYTES: usize = 1000;
 const MAX_LISTED_CORRUPT: usize = 10;
+const MAX_KNOWN_SHAPES: usize = 1000;
 /// Room that spares most logs any growing.
 const USUAL_KEYS: usize = 100;
 const USUAL_TEXT_BYTES: usize = 16 << 10;
@@ -77,6 +78,7 @@ struct StoredRecord {
     line: u64,
     order: u32,
     span: Span,
+    repeats_shape: bool,
 }
 
 struct KeyRecords {
@@ -84,6 +86,16 @@ struct KeyRecords {
     keeps_all: bool,
     /// Most keys are logged once.
     records: SmallVec<[StoredRecord; 1]>,
+    last_shape: Option<Shape>,
+}
+
+/// Where a record belongs, which depends on its key and its strings alone.
+#[derive(Clone, Copy)]
+struct Destination {
+    /// Its place in [`Log::series`].
+    series: usize,
+    /// Its place in [`Log::lookalikes`].
+    looks_like: Option<usize>,
 }
 
 /// A record of a [`Log`].
@@ -124,19 +136,23 @@ pub fn plain_text(value: &Value) -> String {
 #[derive(Clone, Copy)]
 pub enum Scope {
     Records,
-    /// The framework's output as well.
-    WholeText,
+    /// The framework's output as well, whose lines are counted no further than this.
+    WholeText {
+        enough_lines: u64,
+    },
 }
 
 #[derive(Default)]
 pub struct Log {
     pub path: PathBuf,
     text: Vec<u8>,
-    series: FxHashMap<Box<str>, KeyRecords>,
+    series: Vec<KeyRecords>,
+    series_by_key: FxHashMap<Box<str>, usize>,
     lookalikes: [Vec<StoredRecord>; SUBSTRING_KEYS.len()],
     kept: usize,
-    /// The model of the latest record that was of no use, as all others of that model are.
-    idle_model: Vec<u8>,
+    destinations: FxHashMap<Shape, Destination>,
+    /// The shape of the latest record that was of no use, as all others of that shape are.
+    idle_shape: Option<Shape>,
     pub record_count: u64,
     /// A hash of all records' times and sizes, which copies of a log share however they were saved.
     pub fingerprint: u64,
@@ -160,7 +176,8 @@ impl Log {
         Self {
             path: path.to_owned(),
             text: Vec::with_capacity(USUAL_TEXT_BYTES),
-            series: FxHashMap::with_capacity_and_hasher(USUAL_KEYS, Default::default()),
+            series: Vec::with_capacity(USUAL_KEYS),
+            series_by_key: FxHashMap::with_capacity_and_hasher(USUAL_KEYS, Default::default()),
             ..Self::default()
         }
     }
@@ -176,7 +193,7 @@ impl Log {
         let (mut log, mut encoding) = (Self::new(path), None);
         let mut scanner = match scope {
             Scope::Records => None,
-            Scope::WholeText => Some(OutputScanner::default()),
+            Scope::WholeText { enough_lines } => Some(OutputScanner::new(enough_lines)),
         };
         let outcome = scan_events(path, progress, &mut encoding, scanner.as_mut(), |event| {
             log.push(event, wanted);
@@ -195,11 +212,14 @@ impl Log {
     }
 
     /// Keeps the first record of every key, and all records of those that are `wanted`.
+    #[inline]
     pub fn push(&mut self, event: &Event<'_>, wanted: &dyn Fn(&str) -> bool) {
         match event {
             Event::Record(record) => {
                 self.count(record);
-                self.keep(record, wanted);
+                if record.shape().is_none() || record.shape() != self.idle_shape {
+                    self.keep(record, wanted);
+                }
             }
             Event::Corrupt(corrupt) => {
                 self.corrupt_count += 1;
@@ -229,31 +249,13 @@ impl Log {
             self.overflow_line.get_or_insert(record.line());
             return;
         }
-        if record.model() == Some(&self.idle_model) {
+        let Some(Destination { series, looks_like }) = self.destination(record, wanted) else {
             return;
-        }
-        let key = record.key();
-        let has_room = self.series.len() < MAX_IDLE_KEYS;
-        let series = match self.series.get_mut(key) {
-            Some(series) => series,
-            None => {
-                let keeps_all =
-                    SUBSTRING_KEYS.contains(&key) || RUN_KEYS.contains(&key) || wanted(key);
-                if !(keeps_all || (has_room && key.len() < MAX_IDLE_KEY_BYTES)) {
-                    return;
-                }
-                self.series.entry(key.into()).or_insert(KeyRecords {
-                    keeps_all,
-                    records: SmallVec::new(),
-                })
-            }
         };
-        let looks_like = mentioned_key(record.json().as_bytes(), key);
+        let series = &mut self.series[series];
         let keep = series.keeps_all || series.records.is_empty();
         if !keep && looks_like.is_none() {
-            if let Some(model) = record.model() {
-                model.clone_into(&mut self.idle_model);
-            }
+            self.idle_shape = record.shape();
             return;
         }
         let stored = StoredRecord {
@@ -261,13 +263,65 @@ impl Log {
             line: record.line(),
             order: self.kept as u32,
             span: Span::append(&mut self.text, record, series.records.last()),
+            repeats_shape: record.shape().is_some() && record.shape() == series.last_shape,
         };
         self.kept += 1;
         if keep {
             series.records.push(stored);
+            series.last_shape = record.shape();
         }
         if let Some(index) = looks_like {
             self.lookalikes[index].push(stored);
+        }
+    }
+
+    /// `None` for a record that is not even noted.
+    fn destination(
+        &mut self,
+        record: &Record<'_>,
+        wanted: &dyn Fn(&str) -> bool,
+    ) -> Option<Destination> {
+        if let Some(shape) = record.shape()
+            && let Some(known) = self.destinations.get(&shape)
+        {
+            return Some(*known);
+        }
+        let destination = Destination {
+            series: self.series_of(record.key(), wanted)?,
+            looks_like: mentioned_key(record.json().as_bytes(), record.key()),
+        };
+        if let Some(shape) = record.shape() {
+            if self.destinations.len() == MAX_KNOWN_SHAPES {
+                self.destinations.clear();
+            }
+            self.destinations.insert(shape, destination);
+        }
+        Some(destination)
+    }
+
+    fn series_of(&mut self, key: &str, wanted: &dyn Fn(&str) -> bool) -> Option<usize> {
+        if let Some(index) = self.series_by_key.get(key) {
+            return Some(*index);
+        }
+        let index = self.series.len();
+        let keeps_all = SUBSTRING_KEYS.contains(&key) || RUN_KEYS.contains(&key) || wanted(key);
+        let has_room = index < MAX_IDLE_KEYS && key.len() < MAX_IDLE_KEY_BYTES;
+        if !keeps_all && !has_room {
+            return None;
+        }
+        self.series_by_key.insert(key.into(), index);
+        self.series.push(KeyRecords {
+            keeps_all,
+            records: SmallVec::new(),
+            last_shape: None,
+        });
+        Some(index)
+    }
+
+    fn stored(&self, key: &str) -> &[StoredRecord] {
+        match self.series_by_key.get(key) {
+            Some(index) => &self.series[*index].records,
+            None => &[],
         }
     }
 
@@ -289,11 +343,18 @@ impl Log {
         &'a self,
         key: &str,
     ) -> impl DoubleEndedIterator<Item = Logged<'a>> + ExactSizeIterator + Clone + use<'a> {
-        self.view(
-            self.series
-                .get(key)
-                .map_or(&[], |series| &series.records[..]),
-        )
+        self.view(self.stored(key))
+    }
+
+    /// As [`Log::records`], without most of those that differ from the one before only in their
+    /// numbers.
+    pub fn varied_records<'a>(&'a self, key: &str) -> impl Iterator<Item = Logged<'a>> + use<'a> {
+        let stored = self.stored(key);
+        stored
+            .iter()
+            .zip(self.view(stored))
+            .filter(|(stored, _)| !stored.repeats_shape)
+            .map(|(_, record)| record)
     }
 
     pub fn first(&self, key: &str) -> Option<Logged<'_>> {
@@ -307,14 +368,15 @@ impl Log {
 
     /// Each key with its first record, in no order.
     pub fn first_records(&self) -> impl Iterator<Item = (&str, Logged<'_>)> {
-        self.series
-            .iter()
-            .filter_map(|(key, series)| Some((&**key, self.view(&series.records).next()?)))
+        self.series_by_key.iter().filter_map(|(key, index)| {
+            let first = self.view(&self.series[*index].records).next()?;
+            Some((&**key, first))
+        })
     }
 
     /// The last record of a key before the one at `order`.
     pub fn last_before(&self, key: &str, order: u32) -> Option<Logged<'_>> {
-        let records = &self.series.get(key)?.records;
+        let records = self.stored(key);
         self.view(&records[..records.partition_point(|record| record.order < order)])
             .next_back()
     }
@@ -331,7 +393,7 @@ impl Log {
 
     /// The keys that were logged, in no order.
     pub fn keys(&self) -> impl Iterator<Item = &str> {
-        self.series.keys().map(|key| &**key)
+        self.series_by_key.keys().map(|key| &**key)
     }
 
     /// Records of other keys whose text holds `key`, one of those that the official tools

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::RawValue;
 
@@ -19,7 +20,7 @@ pub enum Event<'a> {
 }
 
 /// One logged event.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Record<'a> {
     pub(super) line: u64,
     pub(super) time_ms: f64,
@@ -28,7 +29,28 @@ pub struct Record<'a> {
     pub(super) metadata: RawValue<'a>,
     pub(super) json: RawValue<'a>,
     pub(super) plainly_framed: bool,
-    pub(super) model: Option<&'a [u8]>,
+    pub(super) shape: Option<Shape>,
+}
+
+/// The shape tells of the reader, not of the record.
+impl PartialEq for Record<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.line == other.line
+            && self.json == other.json
+            && self.plainly_framed == other.plainly_framed
+    }
+}
+
+/// Stands for records that differ in nothing but their JSON numbers, so that what was learnt of the
+/// key and the strings of one holds for all. No two readers give out the same shape.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Shape(u64);
+
+impl Shape {
+    pub(super) fn unique() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
 }
 
 impl<'a> Record<'a> {
@@ -68,11 +90,9 @@ impl<'a> Record<'a> {
         self.plainly_framed
     }
 
-    /// Set where the reader has noticed that records repeat. Two records with the same model
-    /// differ in nothing but their JSON numbers, so what was learnt of the one's key and strings
-    /// holds for the other.
-    pub fn model(&self) -> Option<&'a [u8]> {
-        self.model
+    /// Set where the reader has noticed that records repeat.
+    pub fn shape(&self) -> Option<Shape> {
+        self.shape
     }
 }
 

@@ -3,9 +3,10 @@
 mod event;
 mod line;
 mod model;
+mod models;
 mod parse;
 mod reader;
 mod usual;
 
-pub use event::{Corrupt, Event, MAX_RECORD_BYTES, Record};
+pub use event::{Corrupt, Event, MAX_RECORD_BYTES, Record, Shape};
 pub use reader::Reader;

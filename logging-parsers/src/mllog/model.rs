@@ -3,24 +3,39 @@
 
 use std::ops::Range;
 
+use wide::u8x32;
+
+use super::event::Shape;
 use super::parse::{self, Fields};
 use super::usual;
 use crate::plain::{after_number, after_string};
 
+const PIECE_BYTES: usize = 32;
+
 /// A record in the usual form, from behind its time.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct RecordModel {
-    pub text: Vec<u8>,
+    pub shape: Shape,
     pub key: String,
-    /// Where the numbers lie in `text`.
-    numbers: Vec<Range<usize>>,
-    /// How many of them are in the record's value.
-    numbers_in_value: usize,
+    pieces: Vec<Piece>,
+    /// How many of them lead up to the last number in the record's value.
+    pieces_of_value: usize,
+    /// From the end of those pieces to the end of the value.
+    rest_of_value: usize,
     key_span: Range<usize>,
     value_start: usize,
-    value_length: usize,
     /// From the end of the value to the start of the metadata.
     gap: usize,
+}
+
+/// Fixed text that one vector instruction compares.
+#[derive(Debug)]
+struct Piece {
+    bytes: u8x32,
+    length: usize,
+    /// A bit for each byte past the length.
+    unused: u32,
+    is_before_number: bool,
 }
 
 impl RecordModel {
@@ -29,44 +44,77 @@ impl RecordModel {
         let record = &record[..fields.length];
         let (_, text) = usual::time(record)?;
         let head = record.len() - text.len();
-        let numbers = numbers_in(text)?;
-        Some(Self {
-            text: text.to_vec(),
+        let value_end = fields.value.end - head;
+        let mut model = Self {
+            shape: Shape::unique(),
             key: parse::unquote_without_escapes(&record[fields.key.clone()]).into_owned(),
-            numbers_in_value: numbers.partition_point(|at| head + at.start < fields.value.end),
-            numbers,
+            pieces: Vec::with_capacity(2 * text.len() / PIECE_BYTES),
+            pieces_of_value: 0,
+            rest_of_value: value_end,
             key_span: fields.key.start - head..fields.key.end - head,
             value_start: fields.value.start - head,
-            value_length: fields.value.len(),
             gap: fields.metadata.start - fields.value.end,
-        })
+        };
+        let mut done = 0;
+        for number in numbers_in(text)? {
+            model.add_pieces(&text[done..number.start]);
+            model.pieces.last_mut()?.is_before_number = true;
+            done = number.end;
+            if done <= value_end {
+                model.pieces_of_value = model.pieces.len();
+                model.rest_of_value = value_end - done;
+            }
+        }
+        model.add_pieces(&text[done..]);
+        Some(model)
+    }
+
+    fn add_pieces(&mut self, text: &[u8]) {
+        for chunk in text.chunks(PIECE_BYTES) {
+            let mut bytes = [0; PIECE_BYTES];
+            bytes[..chunk.len()].copy_from_slice(chunk);
+            self.pieces.push(Piece {
+                bytes: bytes.into(),
+                length: chunk.len(),
+                unused: u32::MAX.unbounded_shl(chunk.len() as u32),
+                is_before_number: false,
+            });
+        }
     }
 
     /// The fields of the record at the start of `text`, if only its numbers differ from this one's.
-    pub fn fields(&self, text: &[u8]) -> Option<Fields> {
-        let (time_ms, mut rest) = usual::time(text)?;
-        let head = text.len() - rest.len();
-        let mut value_length = self.value_length;
-        let mut compared = 0;
-        for (index, number) in self.numbers.iter().enumerate() {
-            let at_number = rest.strip_prefix(&self.text[compared..number.start])?;
-            rest = after_number(at_number)?;
-            if index < self.numbers_in_value {
-                value_length = value_length + (at_number.len() - rest.len()) - number.len();
-            }
-            compared = number.end;
-        }
-        let length = text.len() - rest.strip_prefix(&self.text[compared..])?.len();
-        let value_start = head + self.value_start;
-        let value_end = value_start + value_length;
+    /// `time` is what [`usual::time`] found there.
+    #[inline(always)]
+    pub fn fields(&self, text: &[u8], (time_ms, after_time): (f64, &[u8])) -> Option<Fields> {
+        let (of_value, others) = self.pieces.split_at(self.pieces_of_value);
+        let in_value = after_pieces(of_value, after_time)?;
+        let length = text.len() - after_pieces(others, in_value)?.len();
+        let head = text.len() - after_time.len();
+        let value_end = text.len() - in_value.len() + self.rest_of_value;
         Some(Fields {
             time_ms,
             key: head + self.key_span.start..head + self.key_span.end,
-            value: value_start..value_end,
+            value: head + self.value_start..value_end,
             metadata: value_end + self.gap..length - 1,
             length,
         })
     }
+}
+
+/// `None` also where `text` ends too soon behind the pieces to compare them whole.
+#[inline(always)]
+fn after_pieces<'a>(pieces: &[Piece], mut text: &'a [u8]) -> Option<&'a [u8]> {
+    for piece in pieces {
+        let block = u8x32::from(*text.first_chunk::<PIECE_BYTES>()?);
+        if block.simd_eq(piece.bytes).to_bitmask() | piece.unused != u32::MAX {
+            return None;
+        }
+        text = &text[piece.length..];
+        if piece.is_before_number {
+            text = after_number(text)?;
+        }
+    }
+    Some(text)
 }
 
 /// Where the numbers lie in JSON of the plain form.
@@ -101,8 +149,10 @@ mod tests {
             let record = record.as_bytes();
             let model = RecordModel::of(record, &usual::fields(record).unwrap()).unwrap();
             let mut other_lengths = 0;
-            for changed in near_misses(record) {
-                let Some(fields) = model.fields(&changed) else {
+            for mut changed in near_misses(record) {
+                changed.extend([b'\n'; PIECE_BYTES]);
+                let time = usual::time(&changed);
+                let Some(fields) = time.and_then(|time| model.fields(&changed, time)) else {
                     continue;
                 };
                 other_lengths += usize::from(fields.length != record.len());

@@ -9,7 +9,7 @@ use memchr::memmem::Finder;
 
 use super::event::{Corrupt, Event, MAX_RECORD_BYTES, Record};
 use super::line::{Framed, Judgement, Line, MAX_JUDGED_BYTES};
-use super::model::RecordModel;
+use super::models::Models;
 use super::parse::{self, Fields, Time};
 use super::usual;
 use crate::RawValue;
@@ -73,9 +73,7 @@ struct Buffer {
     /// Counted only until the first line feed, for files whose lines end in a bare CR.
     carriage_returns: u64,
     time: Time,
-    model: Option<RecordModel>,
-    /// The key of the latest record, if that had the usual form and was unlike the model.
-    latest_other_key: Vec<u8>,
+    models: Models,
 }
 
 impl Buffer {
@@ -131,11 +129,10 @@ impl Buffer {
         }
     }
 
-    /// The record at the marker, if it repeats the model and a line feed follows it.
-    fn line_like_model(&self) -> Option<Fields> {
-        let text = self.unread()[MARKER.len()..].strip_prefix(b" ")?;
-        let fields = self.model.as_ref()?.fields(text)?;
-        if_alone_on_line(fields, text)
+    /// The record at the marker, if it repeats a model and a line feed follows it.
+    fn line_like_model(&mut self) -> Option<Fields> {
+        let text = self.bytes[self.start + MARKER.len()..self.end].strip_prefix(b" ")?;
+        if_alone_on_line(self.models.fields(text)?, text)
     }
 
     /// The record at the marker, if it has the usual form and a line feed follows it.
@@ -146,28 +143,20 @@ impl Buffer {
 
     fn take_line_like_model(&mut self, fields: Fields) -> Record<'_> {
         let span = self.pass_line(fields.length);
-        self.latest_other_key.clear();
-        let mut record = plain_record(&self.bytes[span], fields, self.line_feeds);
-        if let Some(model) = &self.model {
-            record.key = Cow::Borrowed(&model.key);
-            record.model = Some(&model.text);
+        let model = self.models.latest();
+        Record {
+            key: Cow::Borrowed(&model.key),
+            shape: Some(model.shape),
+            ..plain_record(&self.bytes[span], fields, self.line_feeds)
         }
-        record
     }
 
-    /// The second of two records in a row with one key becomes the model.
     fn take_usual_line(&mut self, fields: Fields) -> Record<'_> {
         let span = self.pass_line(fields.length);
         let text = &self.bytes[span];
-        let key = &text[fields.key.clone()];
-        if key == self.latest_other_key {
-            self.model = RecordModel::of(text, &fields);
-            self.latest_other_key.clear();
-        } else {
-            key.clone_into(&mut self.latest_other_key);
-        }
+        self.models.learn(text, &fields);
         Record {
-            key: parse::unquote_without_escapes(key),
+            key: parse::unquote_without_escapes(&text[fields.key.clone()]),
             ..plain_record(text, fields, self.line_feeds)
         }
     }
@@ -195,7 +184,7 @@ impl Buffer {
             metadata: RawValue::new(&text[fields.metadata]),
             json: RawValue::new(text),
             plainly_framed: framed.is_plain,
-            model: None,
+            shape: None,
         }
     }
 
@@ -311,6 +300,6 @@ fn plain_record(text: &[u8], fields: Fields, line: u64) -> Record<'_> {
         metadata: RawValue::new(&text[fields.metadata]),
         json: RawValue::new(text),
         plainly_framed: true,
-        model: None,
+        shape: None,
     }
 }

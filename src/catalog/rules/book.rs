@@ -5,9 +5,8 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::format::{Division, RuleBlock, RuleFile};
+use super::format::{Division, KeyRule, RuleBlock, RuleFile};
 use super::ruleset::Ruleset;
-use super::value_test::ValueTest;
 use crate::catalog::error::Error;
 use crate::catalog::method::Method;
 use crate::catalog::round::{Round, Suite};
@@ -112,21 +111,20 @@ impl RuleBook {
         ruleset
     }
 
-    /// The tests that some record of `key` must meet, as [`Self::resolve`] has them, without the
-    /// cost of resolving every other key.
-    pub fn targets(
+    /// What [`Ruleset::rules_of`] gives, without the cost of resolving every other key.
+    pub fn rules_of(
         &self,
         round: &Round,
         benchmark: &str,
         division: Division,
         key: &str,
-    ) -> Vec<&ValueTest> {
+    ) -> Vec<&KeyRule> {
         for file in [benchmark, COMMON] {
             let mut blocks = self.blocks(file, Method::Official, round, division);
-            blocks.retain(|block| block.when.is_empty() && block.key.contains_key(key));
-            if !blocks.is_empty() {
-                let rules = blocks.into_iter().map(|block| &block.key[key]);
-                return rules.filter_map(|rule| rule.some.as_ref()).collect();
+            blocks.retain(|block| block.when.is_empty());
+            let rules = Vec::from_iter(blocks.iter().filter_map(|block| block.key.get(key)));
+            if !rules.is_empty() {
+                return rules;
             }
         }
         Vec::new()
@@ -173,10 +171,14 @@ mod tests {
                     let name = format!("{} {benchmark} {}", round.id, division.name());
                     let ruleset = book.resolve(round, benchmark, division);
                     assert_complete(&ruleset, &name);
-                    let rules = ruleset.rules_of("eval_accuracy");
-                    let resolved = Vec::from_iter(rules.filter_map(|rule| rule.some.as_ref()));
-                    let targets = book.targets(round, benchmark, division, "eval_accuracy");
-                    assert_eq!(targets, resolved, "{name}");
+                    for key in ["eval_accuracy", "init_stop"] {
+                        let resolved = ruleset.rules_of(key).map(std::ptr::from_ref);
+                        let alone = book.rules_of(round, benchmark, division, key);
+                        assert!(
+                            resolved.eq(alone.into_iter().map(std::ptr::from_ref)),
+                            "{name}"
+                        );
+                    }
                 }
             }
         }

@@ -37,9 +37,8 @@ pub const GROUP: Group = Group {
     codes: CODES,
     rules: &[
         Rule::new(Check::Compliance, Judge::Log(work_before_clock)),
-        Rule::new(Check::Compliance, Judge::Log(stop_before_target)),
+        Rule::new(Check::Compliance, Judge::Log(stop_at_target)),
         Rule::new(Check::Compliance, Judge::Log(clock_set_back)),
-        Rule::new(Check::Compliance, Judge::Log(ran_past_target)),
     ],
 };
 
@@ -90,20 +89,24 @@ fn earliest_work<'a>(input: &LogInput<'a>) -> Option<(&'static str, Logged<'a>)>
         .min_by(|(_, a), (_, b)| a.time_ms.total_cmp(&b.time_ms))
 }
 
-fn stop_before_target(input: &LogInput<'_>) -> Vec<Finding> {
-    if !input.run.succeeded()
-        || input
-            .benchmark
-            .is_none_or(|benchmark| benchmark.evaluates_afterwards)
-    {
+/// A successful run stops neither before nor after the first evaluation that meets the target.
+fn stop_at_target(input: &LogInput<'_>) -> Vec<Finding> {
+    if !input.run.succeeded() {
         return Vec::new();
     }
-    let (Some(stop), Some(passing)) = (input.log.first("run_stop"), first_passing(input)) else {
+    let Some(passing) = first_passing(input) else {
         return Vec::new();
     };
+    let mut found = Vec::from_iter(stop_before_target(input, &passing));
+    found.extend(ran_past_target(input, &passing));
+    found
+}
+
+fn stop_before_target(input: &LogInput<'_>, passing: &Logged<'_>) -> Option<Finding> {
+    let stop = input.log.first("run_stop")?;
     let missing_ms = passing.time_ms - stop.time_ms;
-    if missing_ms <= SLACK_MS {
-        return Vec::new();
+    if input.benchmark?.evaluates_afterwards || missing_ms <= SLACK_MS {
+        return None;
     }
     let finding = STOP_BEFORE_TARGET
         .finding(format!(
@@ -114,7 +117,7 @@ fn stop_before_target(input: &LogInput<'_>) -> Vec<Finding> {
         ))
         .on_line(stop.line)
         .with_help("log run_stop after the passing evaluation, and replace the run");
-    vec![weighed(finding, missing_ms, input)]
+    Some(weighed(finding, missing_ms, input))
 }
 
 /// At least the step back is missing from the run's time.
@@ -170,22 +173,16 @@ fn weighed(finding: Finding, missing_ms: f64, input: &LogInput<'_>) -> Finding {
     }
 }
 
-fn ran_past_target(input: &LogInput<'_>) -> Vec<Finding> {
-    let Some(benchmark) = input.benchmark else {
-        return Vec::new();
-    };
+fn ran_past_target(input: &LogInput<'_>, passing: &Logged<'_>) -> Option<Finding> {
+    let benchmark = input.benchmark?;
     // The open division's logging rules hold no real target.
-    if !input.run.succeeded() || benchmark.without_rcps || input.run.division() == Division::Open {
-        return Vec::new();
+    if benchmark.without_rcps || input.run.division() == Division::Open {
+        return None;
     }
-    let (Some(passing), Some(last)) = (first_passing(input), input.run.evaluations.last()) else {
-        return Vec::new();
-    };
-    let Some(met_at) = position(&passing, input) else {
-        return Vec::new();
-    };
+    let last = input.run.evaluations.last()?;
+    let met_at = position(passing, input)?;
     if last.line <= passing.line || last.at <= met_at {
-        return Vec::new();
+        return None;
     }
     let finding = RAN_PAST_TARGET
         .finding(format!(
@@ -200,7 +197,7 @@ fn ran_past_target(input: &LogInput<'_>) -> Vec<Finding> {
             last.line
         ))
         .with_help("stop the run at the first evaluation that meets the target");
-    vec![finding]
+    Some(finding)
 }
 
 fn position(record: &Logged<'_>, input: &LogInput<'_>) -> Option<f64> {
@@ -213,7 +210,8 @@ fn first_passing<'a>(input: &LogInput<'a>) -> Option<Logged<'a>> {
     let (name, division) = (&input.benchmark?.name, input.run.division());
     EVALUATION_KEYS.into_iter().find_map(|key| {
         log.first(key)?;
-        let targets = input.book.targets(input.round, name, division, key);
+        let rules = input.book.rules_of(input.round, name, division, key);
+        let targets = Vec::from_iter(rules.iter().filter_map(|rule| rule.some.as_ref()));
         if targets.is_empty() {
             return None;
         }

@@ -84,7 +84,7 @@ fn outline(bytes: &[u8]) -> Vec<(u64, u64, [usize; 3])> {
 
 /// Finds secrets as a review does, and masks them as `assemble` does.
 pub fn secrets(bytes: &[u8]) -> Result<()> {
-    let mut scanner = OutputScanner::default();
+    let mut scanner = OutputScanner::new(10);
     for chunk in bytes.chunks(1 + bytes.len() % 97) {
         scanner.feed(chunk);
     }

@@ -89,6 +89,9 @@ pub fn leads_out(link: &Path, root: &Path) -> bool {
 
 /// The outermost link on the way from `root` to `path` that leads out of the package.
 pub fn exit_on_the_way(path: &Path, root: &Path) -> Option<PathBuf> {
+    if lies_plainly_below(path, root) {
+        return None;
+    }
     let levels = placement::names(path)
         .strip_suffix(placement::names(root).as_slice())?
         .len();

@@ -105,7 +105,7 @@ pub fn check_metadata(log: &Log, key: &str, rule: &KeyRule) -> Option<Finding> {
     if rule.metadata.is_empty() && rule.metadata_any.is_empty() && rule.metadata_with.is_empty() {
         return None;
     }
-    log.records(key).find_map(|record| {
+    log.varied_records(key).find_map(|record| {
         let field = missing_field(&record, rule)?;
         Some(metadata_missing(key, &field, &record))
     })

@@ -80,16 +80,17 @@ fn first_mismatch(
 fn check_target(context: LogContext<'_>, key: &str, target: &ValueTest) -> Vec<Finding> {
     let log = context.log;
     let mut found = Vec::new();
-    if let Some(record) = log
-        .records(key)
-        .find(|record| !target.finds_numbers(&record.value()))
-    {
-        found.push(not_finite(key, &record));
+    let mut not_a_number = None;
+    for record in log.records(key) {
+        let value = record.value();
+        if found.is_empty() && !target.finds_numbers(&value) {
+            found.push(not_finite(key, &record));
+        }
+        if !target.can_compare(&value) {
+            not_a_number.get_or_insert(record);
+        }
     }
-    if let Some(record) = log
-        .records(key)
-        .find(|record| !target.can_compare(&record.value()))
-    {
+    if let Some(record) = not_a_number {
         found.push(
             differs(format!(
                 "the official checker can crash on an {key} that is not a number"

@@ -27,8 +27,7 @@ fn missing(input: &LogInput<'_>, rules: &ReviewRules) -> Vec<Finding> {
     if log.record_count == 0 || !rules.rounds.framework_output.contains(version) {
         return Vec::new();
     }
-    let records = log.record_count + log.corrupt_count;
-    let lines = log.output.filled_lines.saturating_sub(records);
+    let lines = log.output.other_lines;
     let least = rules.logs.least_output_lines;
     if lines >= least {
         return Vec::new();
