@@ -50,7 +50,7 @@ fn non_digits(block: u8x16) -> u8x16 {
 
 /// The part of `text` that lies before `rest`, which is an end of it.
 #[inline(always)]
-pub fn before<'a>(text: &'a [u8], rest: &[u8]) -> &'a [u8] {
+fn before<'a>(text: &'a [u8], rest: &[u8]) -> &'a [u8] {
     &text[..text.len() - rest.len()]
 }
 
@@ -68,16 +68,6 @@ pub fn after_digits(text: &[u8]) -> Option<&[u8]> {
     }
 }
 
-/// The value of at most eighteen digits.
-#[inline(always)]
-pub fn whole_number(digits: &[u8]) -> i64 {
-    let mut number = 0;
-    for digit in digits {
-        number = number * 10 + i64::from(digit - b'0');
-    }
-    number
-}
-
 #[inline(always)]
 pub fn after_number(text: &[u8]) -> Option<&[u8]> {
     let mut rest = match text.strip_prefix(b"-").unwrap_or(text) {
@@ -91,6 +81,41 @@ pub fn after_number(text: &[u8]) -> Option<&[u8]> {
         [b'e', b'+' | b'-', exponent @ ..] => after_digits(exponent),
         _ => Some(rest),
     }
+}
+
+/// As [`after_number`], and quicker for the usual ones, which one block of bytes holds.
+#[inline(always)]
+pub fn after_short_number(text: &[u8]) -> Option<&[u8]> {
+    match text.first_chunk().and_then(unsigned_decimal_length) {
+        Some(length) => Some(&text[length..]),
+        None => after_any_number(text),
+    }
+}
+
+#[cold]
+fn after_any_number(text: &[u8]) -> Option<&[u8]> {
+    after_number(text)
+}
+
+/// `None` unless `block` starts with a number that has no sign and no exponent, and ends in it.
+#[inline(always)]
+fn unsigned_decimal_length(block: &[u8; 32]) -> Option<usize> {
+    let (low, high) = (*block.first_chunk::<16>()?, *block.last_chunk::<16>()?);
+    let mut stops =
+        non_digits(low.into()).to_bitmask() | non_digits(high.into()).to_bitmask() << 16;
+    let whole = stops.trailing_zeros() as usize;
+    if whole == 0 || (whole > 1 && block[0] == b'0') {
+        return None;
+    }
+    let mut length = whole;
+    if *block.get(whole)? == b'.' {
+        stops &= stops - 1;
+        length = stops.trailing_zeros() as usize;
+    }
+    if length == whole + 1 || *block.get(length)? == b'e' {
+        return None;
+    }
+    Some(length)
 }
 
 #[inline(always)]
@@ -141,7 +166,7 @@ pub fn count_near_end<'a>(object: &'a [u8], name: &[u8]) -> Option<&'a [u8]> {
         let count_start = rest.iter().rposition(|byte| !byte.is_ascii_digit())? + 1;
         let (before_count, count) = rest.split_at(count_start);
         let through_name = before_count.strip_suffix(b"\": ")?;
-        let name_start = through_name.iter().rposition(|byte| *byte == b'"')? + 1;
+        let name_start = memchr::memrchr(b'"', through_name)? + 1;
         let (before_name, found) = through_name.split_at(name_start);
         // Behind a space, a quote is not an escaped one.
         rest = before_name.strip_suffix(b", \"")?;

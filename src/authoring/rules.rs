@@ -112,7 +112,7 @@ impl KeyDemands {
         }
     }
 
-    fn new(rules: &KeyRules<'_>, variables: Variables<'_>) -> Self {
+    fn new(rules: &KeyRules, variables: Variables<'_>) -> Self {
         let mut when = None;
         if !rules.when.is_empty() {
             let conditions = rules.when.iter();
@@ -136,10 +136,10 @@ impl KeyDemands {
     }
 }
 
-fn other_rules(ruleset: &Ruleset<'_>) -> Vec<String> {
+fn other_rules(ruleset: &Ruleset) -> Vec<String> {
     let mut rules = Vec::new();
     for keys in &ruleset.either {
-        rules.push(format!("{} is logged", list(*keys, "or")));
+        rules.push(format!("{} is logged", list(keys, "or")));
     }
     for join in &ruleset.joins {
         rules.push(format!(
@@ -151,7 +151,7 @@ fn other_rules(ruleset: &Ruleset<'_>) -> Vec<String> {
             join.describe_target()
         ));
     }
-    if let Some(reason) = ruleset.refused {
+    if let Some(reason) = &ruleset.refused {
         rules.push(format!("no log complies: {reason}"));
     }
     rules

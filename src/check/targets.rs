@@ -16,7 +16,7 @@ pub struct Target {
 }
 
 /// `ruleset` is the closed division's, which alone has to meet the target.
-pub fn of(ruleset: &Ruleset<'_>, benchmark: &Benchmark) -> Vec<Target> {
+pub fn of(ruleset: &Ruleset, benchmark: &Benchmark) -> Vec<Target> {
     let mut targets = Vec::new();
     let rules = EVALUATION_KEYS.iter().flat_map(|key| ruleset.rules_of(key));
     for test in rules.filter_map(|rule| rule.some.as_ref()) {

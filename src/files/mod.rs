@@ -10,7 +10,7 @@ mod write;
 pub use self::error::Error;
 pub use self::lock::Lock;
 pub use self::read::{
-    MAX_TEXT_BYTES, decode_text, folder_of, names_in, open, read_text, same_text,
+    MAX_TEXT_BYTES, decode_text, folder_of, names_in, open, read_text, read_undecoded, same_text,
 };
 pub use self::staging::Staging;
 pub use self::toml::{Version1, parse_toml};

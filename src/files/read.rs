@@ -10,6 +10,7 @@ use super::error::Error;
 
 /// The most that is read of a file which is held in memory whole: configs, data and RCP files.
 pub const MAX_TEXT_BYTES: u64 = 16 << 20;
+const USUAL_TEXT_BYTES: usize = 4 << 10;
 
 /// Opens a regular file. A named pipe or a device is refused, since opening one can wait for ever.
 pub fn open(path: &Path) -> io::Result<File> {
@@ -36,16 +37,7 @@ pub fn read_text(path: &Path) -> Result<String, Error> {
 /// Reads UTF-8, or what a byte order mark announces, gzipped or not. A byte that is not text
 /// becomes U+FFFD, and every line ends in LF.
 pub fn decode_text(source: impl Read) -> io::Result<String> {
-    let mut bytes = Vec::new();
-    logging_parsers::decode(source)?
-        .take(MAX_TEXT_BYTES + 1)
-        .read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > MAX_TEXT_BYTES {
-        let limit = MAX_TEXT_BYTES >> 20;
-        return Err(io::Error::other(format!(
-            "it is larger than the limit of {limit} MiB"
-        )));
-    }
+    let bytes = read_within_limit(logging_parsers::decode(source)?)?;
     if bytes.contains(&0) {
         return Err(io::Error::other(
             "it holds zero bytes, as a binary file or UTF-16 without a byte order mark does; \
@@ -54,6 +46,23 @@ pub fn decode_text(source: impl Read) -> io::Result<String> {
     }
     let text = String::from_utf8_lossy(&bytes);
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+/// The bytes of a text file as they are stored, for a check of their encoding.
+pub fn read_undecoded(path: &Path) -> io::Result<Vec<u8>> {
+    read_within_limit(open(path)?)
+}
+
+fn read_within_limit(source: impl Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(USUAL_TEXT_BYTES);
+    source.take(MAX_TEXT_BYTES + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > MAX_TEXT_BYTES {
+        let limit = MAX_TEXT_BYTES >> 20;
+        return Err(io::Error::other(format!(
+            "it is larger than the limit of {limit} MiB"
+        )));
+    }
+    Ok(bytes)
 }
 
 /// Whether both files can be read and say the same, however they are packed.

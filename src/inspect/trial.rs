@@ -1,8 +1,8 @@
 //! The settings that a run's round demands and its log still lacks, once training has started.
 
 use super::description;
-use crate::catalog::rules::{Division, KeyRules, Ruleset, same_value};
-use crate::check::compliance::KEY_MISSING;
+use crate::catalog::rules::{Division, KeyRules, Ruleset};
+use crate::check::compliance::{self, KEY_MISSING};
 use crate::check::seeds;
 use crate::finding::{Finding, Severity};
 use crate::log::{EVALUATION_KEYS, Log};
@@ -24,7 +24,7 @@ pub enum Strictness {
 /// Nothing before `run_start`, and nothing after `run_stop`, when the rules themselves demand them.
 pub fn missing_settings(
     log: &Log,
-    ruleset: &Ruleset<'_>,
+    ruleset: &Ruleset,
     division: Division,
     strictness: Strictness,
 ) -> Vec<Finding> {
@@ -61,10 +61,10 @@ pub fn missing_settings(
 }
 
 /// Of each group, one key must be logged.
-fn demanded_keys<'a>(log: &Log, ruleset: &Ruleset<'a>) -> Vec<Vec<&'a str>> {
+fn demanded_keys<'a>(log: &Log, ruleset: &'a Ruleset) -> Vec<Vec<&'a str>> {
     let mut groups = Vec::new();
     for rules in &ruleset.keys {
-        let group = vec![rules.key];
+        let group = vec![rules.key.as_str()];
         if is_demanded(rules, log) && !groups.contains(&group) {
             groups.push(group);
         }
@@ -75,12 +75,8 @@ fn demanded_keys<'a>(log: &Log, ruleset: &Ruleset<'a>) -> Vec<Vec<&'a str>> {
     groups
 }
 
-fn is_demanded(rules: &KeyRules<'_>, log: &Log) -> bool {
-    let applies = rules.when.iter().all(|(key, literal)| {
-        log.first(key)
-            .is_some_and(|record| same_value(&record.value(), &literal.0))
-    });
-    applies && rules.count.least() > 0
+fn is_demanded(rules: &KeyRules, log: &Log) -> bool {
+    compliance::applies(rules, log) && rules.count.least() > 0
 }
 
 /// Whether a job that has started to train would have logged `key` by now.

@@ -24,6 +24,7 @@ const MAX_LISTED_CORRUPT: usize = 10;
 const MAX_KNOWN_SHAPES: usize = 1000;
 /// Room that spares most logs any growing.
 const USUAL_KEYS: usize = 100;
+const USUAL_REPEATS: usize = 15;
 const USUAL_TEXT_BYTES: usize = 16 << 10;
 
 /// Keys that describe a run, whatever the rules read.
@@ -267,6 +268,9 @@ impl Log {
         };
         self.kept += 1;
         if keep {
+            if series.records.len() == 1 {
+                series.records.reserve(USUAL_REPEATS);
+            }
             series.records.push(stored);
             series.last_shape = record.shape();
         }
@@ -392,7 +396,7 @@ impl Log {
     }
 
     /// The keys that were logged, in no order.
-    pub fn keys(&self) -> impl Iterator<Item = &str> {
+    pub fn keys(&self) -> impl ExactSizeIterator<Item = &str> {
         self.series_by_key.keys().map(|key| &**key)
     }
 
@@ -416,7 +420,7 @@ mod tests {
 
     #[test]
     fn a_watched_word_is_found_in_records_that_repeat() {
-        let head = r#""namespace": "", "time_ms": 1, "event_type": "", "key": "stats""#;
+        let head = r#""namespace": "", "time_ms": 1700000000000, "event_type": "", "key": "stats""#;
         let mut source = String::new();
         for name in ["loss", "eval_accuracy", "loss"] {
             for step in 0..5 {

@@ -18,7 +18,7 @@ pub struct Setting {
 
 /// Every key that has a value, by name.
 pub fn settings(log: &Log) -> BTreeMap<String, Setting> {
-    let mut settings = Vec::new();
+    let mut settings = Vec::with_capacity(log.keys().len());
     for (key, record) in log.first_records() {
         if record.raw_value.as_bytes().len() > MAX_VALUE_BYTES {
             continue;

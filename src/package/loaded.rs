@@ -7,7 +7,7 @@ use super::discover::{ResultFolder, lies_outside};
 use super::params::Params;
 use super::placement;
 use super::power::PowerFolder;
-use super::scaling::{self, ScalingFile};
+use super::scaling::ScalingFile;
 use super::side_files::SideFiles;
 use super::system::{self, SystemFile};
 use super::tree::{self, TreeEntry};
@@ -39,7 +39,8 @@ impl ResultFiles {
             power: PowerFolder::load(folder),
             ..Self::default()
         };
-        if folder.may_read(&folder.path.join(scaling::FILE_NAME)) {
+        // That is loaded only if the file is there and may be read.
+        if files.side.scaling.is_some() {
             files.scaling = ScalingFile::load(&folder.path);
         }
         if let Some(placement) = &folder.placement {

@@ -1,7 +1,7 @@
 //! The system description, `systems/SYSTEM.json`.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use serde_json::{Map, Value};
 
@@ -100,26 +100,26 @@ pub fn integer(value: &Value) -> Option<i64> {
 }
 
 fn read(path: &Path) -> SystemContents {
-    if matches!(path.try_exists(), Ok(false)) {
-        let neighbours = neighbours(files::folder_of(path));
-        return SystemContents::Missing { neighbours };
-    }
-    let source = match files::read_text(path) {
-        Ok(source) => source,
-        Err(error) => return SystemContents::Unreadable(error.cause()),
-    };
-    match serde_json::from_str(&source) {
-        Ok(fields) => SystemContents::Described(Description {
-            fields,
-            is_plain_text: is_plain_text(path),
-            source,
-        }),
-        Err(error) => SystemContents::Malformed(Malformed::syntax(&source, &error)),
+    match files::read_undecoded(path).and_then(|bytes| parse(&bytes)) {
+        Ok(contents) => contents,
+        Err(error) if error.kind() == io::ErrorKind::NotFound => SystemContents::Missing {
+            neighbours: neighbours(files::folder_of(path)),
+        },
+        Err(error) => SystemContents::Unreadable(error.to_string()),
     }
 }
 
-fn is_plain_text(path: &Path) -> bool {
-    fs::read_to_string(path).is_ok_and(|text| !text.starts_with('\u{feff}') && !text.contains('\0'))
+fn parse(bytes: &[u8]) -> io::Result<SystemContents> {
+    let source = files::decode_text(bytes)?;
+    let is_plain_text = str::from_utf8(bytes).is_ok_and(|text| !text.starts_with('\u{feff}'));
+    Ok(match serde_json::from_str(&source) {
+        Ok(fields) => SystemContents::Described(Description {
+            fields,
+            is_plain_text,
+            source,
+        }),
+        Err(error) => SystemContents::Malformed(Malformed::syntax(&source, &error)),
+    })
 }
 
 fn neighbours(folder: &Path) -> Vec<String> {

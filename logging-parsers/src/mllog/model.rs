@@ -8,9 +8,10 @@ use wide::u8x32;
 use super::event::Shape;
 use super::parse::{self, Fields};
 use super::usual;
-use crate::plain::{after_number, after_string};
+use crate::plain::{after_number, after_short_number, after_string};
 
 const PIECE_BYTES: usize = 32;
+const USUAL_PIECES: usize = 15;
 
 /// A record in the usual form, from behind its time.
 #[derive(Debug)]
@@ -48,7 +49,7 @@ impl RecordModel {
         let mut model = Self {
             shape: Shape::unique(),
             key: parse::unquote_without_escapes(&record[fields.key.clone()]).into_owned(),
-            pieces: Vec::with_capacity(2 * text.len() / PIECE_BYTES),
+            pieces: Vec::with_capacity(USUAL_PIECES),
             pieces_of_value: 0,
             rest_of_value: value_end,
             key_span: fields.key.start - head..fields.key.end - head,
@@ -56,7 +57,7 @@ impl RecordModel {
             gap: fields.metadata.start - fields.value.end,
         };
         let mut done = 0;
-        for number in numbers_in(text)? {
+        while let Some(number) = next_number(text, done) {
             model.add_pieces(&text[done..number.start]);
             model.pieces.last_mut()?.is_before_number = true;
             done = number.end;
@@ -111,28 +112,22 @@ fn after_pieces<'a>(pieces: &[Piece], mut text: &'a [u8]) -> Option<&'a [u8]> {
         }
         text = &text[piece.length..];
         if piece.is_before_number {
-            text = after_number(text)?;
+            text = after_short_number(text)?;
         }
     }
     Some(text)
 }
 
-/// Where the numbers lie in JSON of the plain form.
-fn numbers_in(text: &[u8]) -> Option<Vec<Range<usize>>> {
-    let mut numbers = Vec::new();
-    let mut rest = text;
-    while let [first, after_first @ ..] = rest {
-        let start = text.len() - rest.len();
-        match first {
+/// Where the first number from `offset` on lies in JSON of the plain form. `offset` is in no string.
+fn next_number(text: &[u8], offset: usize) -> Option<Range<usize>> {
+    let mut rest = &text[offset..];
+    loop {
+        match rest.first()? {
             b'"' => rest = after_string(rest)?,
-            b'-' | b'0'..=b'9' => {
-                rest = after_number(rest)?;
-                numbers.push(start..text.len() - rest.len());
-            }
-            _ => rest = after_first,
+            b'-' | b'0'..=b'9' => return Some(usual::span(text, rest, after_number(rest)?)),
+            _ => rest = &rest[1..],
         }
     }
-    Some(numbers)
 }
 
 #[cfg(test)]

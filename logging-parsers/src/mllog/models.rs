@@ -15,8 +15,9 @@ const KEY_SLOTS: usize = 1024;
 
 #[derive(Debug, Default)]
 pub(super) struct Models {
-    /// In the order in which the log first had them, which is mostly the order of their return.
     models: Vec<RecordModel>,
+    /// For each model, the index of the one that followed it last time, which is tried first.
+    followers: [usize; MAX_MODELS],
     /// That of the latest record that repeated one.
     latest_index: usize,
     learnt: usize,
@@ -30,9 +31,10 @@ impl Models {
     #[inline(always)]
     pub fn fields(&mut self, text: &[u8]) -> Option<Fields> {
         let time = usual::time(text)?;
-        let mut index = self.latest_index;
+        let mut index = self.followers[self.latest_index];
         for _ in 0..self.models.len() {
             if let Some(fields) = self.models[index].fields(text, time) {
+                self.followers[self.latest_index] = index;
                 self.latest_index = index;
                 return Some(fields);
             }
@@ -61,6 +63,7 @@ impl Models {
         let Some(model) = RecordModel::of(record, fields) else {
             return;
         };
+        self.models.reserve_exact(MAX_MODELS - self.models.len());
         match self.models.get_mut(self.learnt % MAX_MODELS) {
             Some(oldest) => *oldest = model,
             None => self.models.push(model),

@@ -16,8 +16,8 @@ use crate::RawValue;
 
 const MARKER: &[u8] = b":::MLLOG";
 const DEFAULT_CAPACITY: usize = 64 << 10;
-/// A rank's label is stepped over without a search if it is no longer than this.
-const MAX_LABEL_BYTES: usize = 6;
+/// A rank's label is stepped over without a search if it is shorter than this.
+const LONG_LABEL_BYTES: usize = 7;
 
 static FINDER: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(MARKER));
 
@@ -267,8 +267,8 @@ impl Buffer {
 
 /// The bytes before the marker, if they are few and end no line.
 fn label_length(text: &[u8]) -> Option<usize> {
-    let start = text.first_chunk::<{ MAX_LABEL_BYTES + MARKER.len() }>()?;
-    for length in 0..=MAX_LABEL_BYTES {
+    let start = text.first_chunk::<{ LONG_LABEL_BYTES + MARKER.len() }>()?;
+    for length in 0..LONG_LABEL_BYTES {
         if start[length..].starts_with(MARKER) {
             return Some(length);
         }

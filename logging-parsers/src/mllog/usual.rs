@@ -4,12 +4,10 @@
 use std::ops::Range;
 
 use super::parse::Fields;
-use crate::plain::{after_digits, after_string, after_value, before, whole_number};
+use crate::plain::{after_digits, after_string, after_value};
 
-/// This many digits are exact in a float.
-const MAX_TIME_DIGITS: usize = 15;
 /// From 2001 to 2286.
-const USUAL_TIME_DIGITS: usize = 13;
+const TIME_DIGITS: usize = 13;
 
 /// The fields of the record at the start of `text`. Its key holds no escape.
 pub(super) fn fields(text: &[u8]) -> Option<Fields> {
@@ -32,7 +30,7 @@ pub(super) fn fields(text: &[u8]) -> Option<Fields> {
 }
 
 /// Where the part between two ends of `text` lies.
-fn span(text: &[u8], from: &[u8], to: &[u8]) -> Range<usize> {
+pub(super) fn span(text: &[u8], from: &[u8], to: &[u8]) -> Range<usize> {
     text.len() - from.len()..text.len() - to.len()
 }
 
@@ -40,17 +38,24 @@ fn span(text: &[u8], from: &[u8], to: &[u8]) -> Range<usize> {
 #[inline(always)]
 pub(super) fn time(text: &[u8]) -> Option<(f64, &[u8])> {
     let at_time = text.strip_prefix(br#"{"namespace": "", "time_ms": "#)?;
-    let rest = after_digits(at_time)?;
-    let digits = before(at_time, rest);
-    if digits.len() > MAX_TIME_DIGITS || digits.starts_with(b"0") {
+    let (digits, rest) = at_time.split_first_chunk::<TIME_DIGITS>()?;
+    if digits[0] == b'0' || after_digits(at_time)?.len() != rest.len() {
         return None;
     }
-    // With a length that it knows, the compiler unrolls the loop.
-    let time = match <&[u8; USUAL_TIME_DIGITS]>::try_from(digits) {
-        Ok(digits) => whole_number(digits),
-        Err(_) => whole_number(digits),
-    };
+    let (high, low) = (*digits.first_chunk()?, *digits.last_chunk()?);
+    // The two words overlap, so the first is shifted past the digits that the second has.
+    let high = u64::from_le_bytes(high) << (8 * (16 - TIME_DIGITS));
+    let time = eight_digits(high) * 100_000_000 + eight_digits(u64::from_le_bytes(low));
     Some((time as f64, rest))
+}
+
+/// The value of a digit in each byte of `word`, the first in the lowest. Each step joins neighbours.
+#[inline(always)]
+fn eight_digits(word: u64) -> i64 {
+    let ones = word & 0x0f0f_0f0f_0f0f_0f0f;
+    let pairs = (ones * 10 + (ones >> 8)) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
+    ((fours * 10_000 + (fours >> 32)) & 0xffff_ffff) as i64
 }
 
 #[cfg(test)]

@@ -30,11 +30,7 @@ pub fn faults(entry: &Entry, peers: &[&Entry], standard: &Standard<'_>) -> Vec<S
     found
 }
 
-pub fn forbidden_batch_size(
-    batch_size: u64,
-    rules: &Ruleset<'_>,
-    round: RoundId,
-) -> Option<Finding> {
+pub fn forbidden_batch_size(batch_size: u64, rules: &Ruleset, round: RoundId) -> Option<Finding> {
     let value = logging_parsers::Value::Int(batch_size.into());
     let expected = rules.objection(BATCH_SIZE_KEY, &value, &batch_size_alone(batch_size))?;
     let message = format!("the batch size is {batch_size}, but {round} expects {expected}");

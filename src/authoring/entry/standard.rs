@@ -1,5 +1,7 @@
 //! What the entries of one benchmark in one round are held to.
 
+use std::sync::Arc;
+
 use crate::catalog::rules::{Division, RuleBook, Ruleset};
 use crate::catalog::{Benchmark, Catalog, Entry, Round};
 use crate::convergence::Reference;
@@ -9,13 +11,13 @@ pub struct Standard<'a> {
     pub round: &'a Round,
     pub benchmark: &'a Benchmark,
     /// Reference runs keep to the closed division.
-    pub rules: Ruleset<'a>,
+    pub rules: Arc<Ruleset>,
     /// The round's published entries.
     pub shipped: Vec<Entry>,
 }
 
 impl<'a> Standard<'a> {
-    pub fn new(catalog: &'a Catalog, book: &'a RuleBook, reference: &'a Reference) -> Self {
+    pub fn new(catalog: &'a Catalog, book: &RuleBook, reference: &'a Reference) -> Self {
         let (round, benchmark) = (&reference.round, &reference.benchmark);
         Self {
             catalog,

@@ -33,8 +33,8 @@ fn faults_of_run(one: &ReferenceRun, standard: &Standard<'_>) -> Vec<Finding> {
     found.extend(precision::too_coarse(one));
     found.extend(convergence::not_converged(one, standard));
     for rules in &standard.rules.keys {
-        if rules.when.is_empty() && bears_on_convergence(rules.key) {
-            found.extend(forbidden_setting(one, rules.key, standard));
+        if rules.when.is_empty() && bears_on_convergence(&rules.key) {
+            found.extend(forbidden_setting(one, &rules.key, standard));
         }
     }
     found

@@ -50,7 +50,7 @@ struct QualityTests<'a> {
 }
 
 impl<'a> QualityTests<'a> {
-    fn of(standard: &Standard<'a>) -> Option<Self> {
+    fn of(standard: &'a Standard<'_>) -> Option<Self> {
         for key in EVALUATION_KEYS {
             let rules = standard.rules.rules_of(key);
             let tests: Vec<&ValueTest> = rules.flat_map(|rule| &rule.some).collect();

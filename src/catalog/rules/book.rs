@@ -1,15 +1,16 @@
 //! The rule files of a suite.
 
 use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::format::{Division, KeyRule, RuleBlock, RuleFile};
+use super::format::{Division, RuleBlock, RuleFile};
 use super::ruleset::Ruleset;
 use crate::catalog::error::Error;
 use crate::catalog::method::Method;
-use crate::catalog::round::{Round, Suite};
+use crate::catalog::round::{Round, Suite, Version};
 use crate::catalog::store::Catalog;
 use crate::files;
 
@@ -21,6 +22,18 @@ const COMMON: &str = "common";
 pub struct RuleBook {
     files: BTreeMap<String, Vec<RuleBlock>>,
     keys: FxHashSet<String>,
+    /// Thousands of logs are judged by a few rulesets.
+    resolved: Mutex<FxHashMap<Selection, Arc<Ruleset>>>,
+}
+
+/// All that decides which blocks of rules apply.
+#[derive(PartialEq, Eq, Hash)]
+struct Selection {
+    method: Method,
+    version: Version,
+    /// `None` for a benchmark without a file.
+    file: Option<String>,
+    division: Division,
 }
 
 impl RuleBook {
@@ -64,6 +77,7 @@ impl RuleBook {
             self.keys.extend(block.keys_read().into_iter().cloned());
         }
         self.files.insert(benchmark.to_owned(), file.rules);
+        self.resolved = Mutex::default();
     }
 
     /// Whether any rule reads the records of `key`.
@@ -73,7 +87,7 @@ impl RuleBook {
 
     /// A key in the benchmark's file replaces the common rule for it. A benchmark without a rule
     /// file gets the common rules alone.
-    pub fn resolve(&self, round: &Round, benchmark: &str, division: Division) -> Ruleset<'_> {
+    pub fn resolve(&self, round: &Round, benchmark: &str, division: Division) -> Arc<Ruleset> {
         self.resolve_by(Method::Official, round, benchmark, division)
     }
 
@@ -93,16 +107,32 @@ impl RuleBook {
         round: &Round,
         benchmark: &str,
         division: Division,
-    ) -> Ruleset<'_> {
-        let own = if benchmark == COMMON {
-            Vec::new()
-        } else {
-            self.blocks(benchmark, method, round, division)
+    ) -> Arc<Ruleset> {
+        let mut selection = Selection {
+            method,
+            version: round.id.version,
+            file: None,
+            division,
+        };
+        if benchmark != COMMON && self.files.contains_key(benchmark) {
+            selection.file = Some(benchmark.to_owned());
+        }
+        let mut resolved = self.resolved.lock().unwrap_or_else(PoisonError::into_inner);
+        let ruleset = resolved
+            .entry(selection)
+            .or_insert_with_key(|selection| Arc::new(self.gather(selection)));
+        Arc::clone(ruleset)
+    }
+
+    fn gather(&self, selection: &Selection) -> Ruleset {
+        let own = match &selection.file {
+            Some(file) => self.blocks(file, selection),
+            None => Vec::new(),
         };
         let unconditional = own.iter().filter(|block| block.when.is_empty());
         let replaced: Vec<&String> = unconditional.flat_map(|block| block.key.keys()).collect();
         let mut ruleset = Ruleset::default();
-        for block in self.blocks(COMMON, method, round, division) {
+        for block in self.blocks(COMMON, selection) {
             ruleset.add(block, &replaced);
         }
         for block in own {
@@ -111,35 +141,10 @@ impl RuleBook {
         ruleset
     }
 
-    /// What [`Ruleset::rules_of`] gives, without the cost of resolving every other key.
-    pub fn rules_of(
-        &self,
-        round: &Round,
-        benchmark: &str,
-        division: Division,
-        key: &str,
-    ) -> Vec<&KeyRule> {
-        for file in [benchmark, COMMON] {
-            let mut blocks = self.blocks(file, Method::Official, round, division);
-            blocks.retain(|block| block.when.is_empty());
-            let rules = Vec::from_iter(blocks.iter().filter_map(|block| block.key.get(key)));
-            if !rules.is_empty() {
-                return rules;
-            }
-        }
-        Vec::new()
-    }
-
-    fn blocks(
-        &self,
-        file: &str,
-        method: Method,
-        round: &Round,
-        division: Division,
-    ) -> Vec<&RuleBlock> {
+    fn blocks(&self, file: &str, selection: &Selection) -> Vec<&RuleBlock> {
         let all = self.files.get(file).into_iter().flatten();
-        all.filter(|block| block.applies(round.id.version, division))
-            .filter(|block| block.method.is_none_or(|only| only == method))
+        all.filter(|block| block.applies(selection.version, selection.division))
+            .filter(|block| block.method.is_none_or(|only| only == selection.method))
             .collect()
     }
 }
@@ -148,9 +153,9 @@ impl RuleBook {
 mod tests {
     use super::*;
 
-    fn assert_complete(ruleset: &Ruleset<'_>, name: &str) {
+    fn assert_complete(ruleset: &Ruleset, name: &str) {
         let required = ruleset.keys.iter().filter(|rules| rules.count.least() > 0);
-        let required: Vec<&str> = required.map(|rules| rules.key).collect();
+        let required: Vec<&str> = required.map(|rules| rules.key.as_str()).collect();
         let mut has_target = !ruleset.joins.is_empty();
         for rule in ruleset.keys.iter().flat_map(|rules| &rules.rules) {
             for key in rule.variables() {
@@ -171,14 +176,6 @@ mod tests {
                     let name = format!("{} {benchmark} {}", round.id, division.name());
                     let ruleset = book.resolve(round, benchmark, division);
                     assert_complete(&ruleset, &name);
-                    for key in ["eval_accuracy", "init_stop"] {
-                        let resolved = ruleset.rules_of(key).map(std::ptr::from_ref);
-                        let alone = book.rules_of(round, benchmark, division, key);
-                        assert!(
-                            resolved.eq(alone.into_iter().map(std::ptr::from_ref)),
-                            "{name}"
-                        );
-                    }
                 }
             }
         }

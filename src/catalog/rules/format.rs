@@ -22,6 +22,7 @@ use crate::files::Version1;
     Default,
     PartialEq,
     Eq,
+    Hash,
     Serialize,
     Deserialize,
     strum::IntoStaticStr,
@@ -113,7 +114,7 @@ impl RuleBlock {
 }
 
 /// What is demanded of the records of one key.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct KeyRule {
     pub count: Option<Count>,
@@ -212,7 +213,7 @@ impl fmt::Display for Count {
 }
 
 /// A time limit, counted from the earliest record of another key.
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Within {
     pub minutes: f64,
@@ -220,7 +221,7 @@ pub struct Within {
 }
 
 /// A metadata field of the first record.
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct First {
     pub field: String,
@@ -228,7 +229,7 @@ pub struct First {
 }
 
 /// A metadata field that rises by the same step from record to record.
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Progression {
     pub field: String,
@@ -240,7 +241,7 @@ pub struct Progression {
 }
 
 /// A metadata field that takes each of a list of names once, in any order.
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Inventory {
     pub field: String,
@@ -248,7 +249,7 @@ pub struct Inventory {
 }
 
 /// Metrics that are logged in records of their own and belong together by a metadata field.
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Join {
     pub key: String,

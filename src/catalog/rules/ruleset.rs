@@ -10,63 +10,66 @@ use super::value_test::Variables;
 
 /// Everything that is demanded of one key.
 #[derive(Debug)]
-pub struct KeyRules<'a> {
-    pub key: &'a str,
+pub struct KeyRules {
+    pub key: String,
     /// The values that other keys must have for these rules to apply.
-    pub when: &'a BTreeMap<String, Literal>,
+    pub when: BTreeMap<String, Literal>,
     pub count: Count,
-    pub rules: Vec<&'a KeyRule>,
+    pub rules: Vec<KeyRule>,
 }
 
 /// The rules of one benchmark in one round and division.
 #[derive(Debug, Default)]
-pub struct Ruleset<'a> {
-    pub keys: Vec<KeyRules<'a>>,
+pub struct Ruleset {
+    pub keys: Vec<KeyRules>,
     /// Of each group, one key at least must be logged.
-    pub either: Vec<&'a [String]>,
-    pub joins: Vec<&'a Join>,
+    pub either: Vec<Vec<String>>,
+    pub joins: Vec<Join>,
     /// Why no log can comply.
-    pub refused: Option<&'a str>,
+    pub refused: Option<String>,
     /// Why the official checker cannot judge such a log.
-    pub official_crashes: Option<&'a str>,
+    pub official_crashes: Option<String>,
 }
 
-impl<'a> Ruleset<'a> {
+impl Ruleset {
     /// Adds a block's rules, but for those of the keys in `replaced`.
-    pub(super) fn add(&mut self, block: &'a RuleBlock, replaced: &[&String]) {
+    pub(super) fn add(&mut self, block: &RuleBlock, replaced: &[&String]) {
         for (key, rule) in &block.key {
             if !replaced.contains(&key) {
                 self.add_rule(key, &block.when, rule);
             }
         }
-        self.either.extend(block.either.iter().map(Vec::as_slice));
-        self.joins.extend(&block.join);
-        self.refused = block.refused.as_deref().or(self.refused);
-        self.official_crashes = block.official_crashes.as_deref().or(self.official_crashes);
+        self.either.extend(block.either.clone());
+        self.joins.extend(block.join.clone());
+        self.refused = block.refused.clone().or(self.refused.take());
+        self.official_crashes = block
+            .official_crashes
+            .clone()
+            .or(self.official_crashes.take());
     }
 
-    fn add_rule(&mut self, key: &'a str, when: &'a BTreeMap<String, Literal>, rule: &'a KeyRule) {
+    fn add_rule(&mut self, key: &str, when: &BTreeMap<String, Literal>, rule: &KeyRule) {
         let mut known = self.keys.iter_mut();
-        match known.find(|rules| rules.key == key && rules.when == when) {
+        match known.find(|rules| rules.key == key && rules.when == *when) {
             Some(rules) => {
                 rules.count = rule.count.unwrap_or(rules.count);
-                rules.rules.push(rule);
+                rules.rules.push(rule.clone());
             }
             None => self.keys.push(KeyRules {
-                key,
-                when,
+                key: key.to_owned(),
+                when: when.clone(),
                 count: rule.count.unwrap_or_default(),
-                rules: vec![rule],
+                rules: vec![rule.clone()],
             }),
         }
     }
 
     /// The rules for `key` that hold whatever the other keys are.
-    pub fn rules_of(&self, key: &str) -> impl Iterator<Item = &'a KeyRule> {
+    pub fn rules_of(&self, key: &str) -> impl Iterator<Item = &KeyRule> {
         self.keys
             .iter()
             .filter(move |rules| rules.key == key && rules.when.is_empty())
-            .flat_map(|rules| rules.rules.iter().copied())
+            .flat_map(|rules| &rules.rules)
     }
 
     /// What was expected, if `value` is not allowed for `key`. A test that needs a key which

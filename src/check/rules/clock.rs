@@ -208,10 +208,10 @@ fn position(record: &Logged<'_>, input: &LogInput<'_>) -> Option<f64> {
 fn first_passing<'a>(input: &LogInput<'a>) -> Option<Logged<'a>> {
     let log = input.log;
     let (name, division) = (&input.benchmark?.name, input.run.division());
+    let ruleset = input.book.resolve(input.round, name, division);
     EVALUATION_KEYS.into_iter().find_map(|key| {
         log.first(key)?;
-        let rules = input.book.rules_of(input.round, name, division, key);
-        let targets = Vec::from_iter(rules.iter().filter_map(|rule| rule.some.as_ref()));
+        let targets = Vec::from_iter(ruleset.rules_of(key).filter_map(|rule| rule.some.as_ref()));
         if targets.is_empty() {
             return None;
         }

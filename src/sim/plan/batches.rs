@@ -26,7 +26,7 @@ enum BatchChoice<'a> {
     /// Every size that an RCP covers and the rules allow.
     Open {
         target: &'a ScoredBenchmark,
-        rules: &'a Rules<'a>,
+        rules: &'a Rules,
         largest: u64,
         epoch_samples: Option<f64>,
         /// By size, worked out when first needed. `None` is a size that the rules forbid.
@@ -65,7 +65,7 @@ impl<'a> Batches<'a> {
     pub fn new(
         request: &Request,
         target: Option<&'a ScoredBenchmark>,
-        rules: &'a Rules<'a>,
+        rules: &'a Rules,
         seq: Option<u32>,
     ) -> Result<Self, Error> {
         if let Some(seq) = seq {

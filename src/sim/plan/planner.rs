@@ -43,10 +43,9 @@ impl Simulator<'_> {
         if options.target_minutes.is_some() && target.is_none() && request.tokens.is_none() {
             return Err(Error::NoLength);
         }
-        let book;
         let mut rules = Rules::default();
         if let Some(target) = &target {
-            book = RuleBook::load(self.catalog, target.round().id.suite)?;
+            let book = RuleBook::load(self.catalog, target.round().id.suite)?;
             rules = Rules::new(&book, target);
         }
         let question = Question {

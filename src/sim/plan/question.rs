@@ -15,7 +15,7 @@ pub struct Question<'a> {
     pub request: &'a Request,
     pub options: &'a Options,
     pub shared_target: Option<&'a Arc<ScoredBenchmark>>,
-    pub rules: &'a Rules<'a>,
+    pub rules: &'a Rules,
 }
 
 impl<'a> Question<'a> {

@@ -1,5 +1,7 @@
 //! What the closed division's rules mean for a plan.
 
+use std::sync::Arc;
+
 use logging_parsers::Value;
 use serde::Serialize;
 
@@ -45,10 +47,10 @@ impl Hyperparameter {
 
 /// The rules of one benchmark. The default is none, for a model that is no benchmark.
 #[derive(Default)]
-pub struct Rules<'a>(Ruleset<'a>);
+pub struct Rules(Arc<Ruleset>);
 
-impl<'a> Rules<'a> {
-    pub fn new(book: &'a RuleBook, target: &ScoredBenchmark) -> Self {
+impl Rules {
+    pub fn new(book: &RuleBook, target: &ScoredBenchmark) -> Self {
         Self(book.resolve(target.round(), target.name(), Division::Closed))
     }
 
@@ -101,7 +103,7 @@ impl<'a> Rules<'a> {
 
     /// A key whose right value fails the official checker's exact comparison at this batch size.
     pub fn refused_officially(&self, gbs: u32) -> Option<&str> {
-        let mut keys = self.0.keys.iter().map(|rules| rules.key);
+        let mut keys = self.0.keys.iter().map(|rules| rules.key.as_str());
         keys.find(|key| self.is_refused_officially(key, gbs))
     }
 
@@ -118,8 +120,8 @@ impl<'a> Rules<'a> {
     pub fn hyperparameters(&self, gbs: u32) -> Vec<Hyperparameter> {
         let unconditional = self.0.keys.iter().filter(|rules| rules.when.is_empty());
         let mut found: Vec<Hyperparameter> = unconditional
-            .filter(|rules| is_hyperparameter(rules.key))
-            .filter_map(|rules| self.hyperparameter(rules.key, gbs))
+            .filter(|rules| is_hyperparameter(&rules.key))
+            .filter_map(|rules| self.hyperparameter(&rules.key, gbs))
             .collect();
         found.sort_by_key(|hyperparameter| hyperparameter.formula.is_none());
         found

@@ -103,9 +103,8 @@ fn restart<'a>(log: &'a Log, stop: &Logged<'_>) -> Option<Logged<'a>> {
 }
 
 fn other_ending<'a>(log: &'a Log, stop: &Logged<'_>) -> Option<Logged<'a>> {
-    let status = stop.metadata("status");
-    log.records("run_stop")
-        .find(|other| other.metadata("status") != status)
+    let mut others = log.records("run_stop").skip(1);
+    others.find(|other| other.metadata("status") != stop.metadata("status"))
 }
 
 #[cfg(test)]

@@ -195,16 +195,16 @@ pub fn unknown_benchmark(what: &str, name: &str, round: &Round) -> Finding {
         .with_help("correct the name, or give the right round with --ruleset")
 }
 
-fn check_benchmark(log: &Log, round: &Round, ruleset: &Ruleset<'_>) -> Option<Finding> {
+fn check_benchmark(log: &Log, round: &Round, ruleset: &Ruleset) -> Option<Finding> {
     let name = log.text_of(BENCHMARK_KEY)?;
     let finding = if !round.has(&name) {
         unknown_benchmark("the log's benchmark", &name, round)
-    } else if let Some(reason) = ruleset.refused {
+    } else if let Some(reason) = &ruleset.refused {
         UNKNOWN_BENCHMARK
             .finding(reason)
             .with_help("submit to the other division")
     } else {
-        let reason = ruleset.official_crashes?;
+        let reason = ruleset.official_crashes.as_ref()?;
         differs(format!(
             "the official checker stops with an error, since {reason}"
         ))
@@ -213,15 +213,16 @@ fn check_benchmark(log: &Log, round: &Round, ruleset: &Ruleset<'_>) -> Option<Fi
     Some(finding.on_line(log.first(BENCHMARK_KEY)?.line))
 }
 
-fn applies(rules: &KeyRules<'_>, log: &Log) -> bool {
+/// Whether the log has the values on which the rules depend.
+pub fn applies(rules: &KeyRules, log: &Log) -> bool {
     rules.when.iter().all(|(key, literal)| {
         log.first(key)
             .is_some_and(|record| same_value(&record.value(), &literal.0))
     })
 }
 
-fn check_key(context: LogContext<'_>, rules: &KeyRules<'_>) -> Vec<Finding> {
-    let key = rules.key;
+fn check_key(context: LogContext<'_>, rules: &KeyRules) -> Vec<Finding> {
+    let key = rules.key.as_str();
     let mut found = Vec::from_iter(presence::check_count(context, key, rules.count));
     let Some(first) = context.log.first(key) else {
         return found;

@@ -35,7 +35,7 @@ pub fn check_count(context: LogContext<'_>, key: &str, count: Count) -> Option<F
     let logged = log.records(key).len();
     if logged < count.least() {
         context.if_finished(too_few(log, key, count))
-    } else if count == Count::Once {
+    } else if count == Count::Once && logged > 1 {
         repeated(log, key)
     } else {
         None

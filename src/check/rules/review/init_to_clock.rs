@@ -56,11 +56,8 @@ fn init_to_clock(input: &LogInput<'_>, _: &ReviewRules) -> Vec<Finding> {
 /// In minutes: the one that the logging rules set for `init_stop`.
 fn limit(input: &LogInput<'_>) -> Option<f64> {
     let name = &input.benchmark?.name;
-    let division = input.run.division();
-    let rules = input
-        .book
-        .rules_of(input.round, name, division, "init_stop");
-    let mut rules = rules.into_iter();
+    let ruleset = input.book.resolve(input.round, name, input.run.division());
+    let mut rules = ruleset.rules_of("init_stop");
     Some(rules.find_map(|rule| rule.within.as_ref())?.minutes)
 }
 
