@@ -1,9 +1,8 @@
 //! The names, sizes and links below a folder.
 
 use std::collections::HashSet;
+use std::fs::{self, DirEntry};
 use std::path::{Path, PathBuf};
-
-use walkdir::{DirEntry, WalkDir};
 
 use crate::text;
 
@@ -40,7 +39,7 @@ impl TreeEntry {
 /// What is below `root`, without the contents of `.git` and of the folders to `skip`. Links are not
 /// followed.
 pub fn list(root: &Path, skip: &HashSet<String>) -> Vec<TreeEntry> {
-    list_where(root, skip, |_| true)
+    with_all_below(entries_in(root), skip)
 }
 
 /// As [`list`], without what a checkout has at its top and does not hand in: Git's own files and,
@@ -51,38 +50,44 @@ pub fn of_package(root: &Path, skip: &HashSet<String>) -> Vec<TreeEntry> {
     } else {
         ".git"
     };
-    list_where(root, skip, |entry| {
-        entry.depth() > 1 || !entry.file_name().to_string_lossy().starts_with(left_out)
-    })
+    let mut top = entries_in(root);
+    top.retain(|entry| !entry.name().starts_with(left_out));
+    with_all_below(top, skip)
 }
 
-fn list_where(
-    root: &Path,
-    skip: &HashSet<String>,
-    is_listed: impl Fn(&DirEntry) -> bool,
-) -> Vec<TreeEntry> {
+fn with_all_below(mut pending: Vec<TreeEntry>, skip: &HashSet<String>) -> Vec<TreeEntry> {
     let mut entries = Vec::new();
-    let mut walk = WalkDir::new(root)
-        .min_depth(1)
-        .into_iter()
-        .filter_entry(is_listed);
-    while let Some(entry) = walk.next() {
-        // A folder that cannot be listed is reported where results are looked for.
-        let Ok(entry) = entry else { continue };
-        let kind = kind_of(&entry);
-        if kind == EntryKind::Folder
-            && (entry.file_name() == ".git" || skip.contains(&text::path(entry.path())))
+    while let Some(entry) = pending.pop() {
+        if entry.kind == EntryKind::Folder
+            && !entry.path.ends_with(".git")
+            && !skip.contains(&text::path(&entry.path))
         {
-            walk.skip_current_dir();
+            pending.extend(entries_in(&entry.path));
         }
-        let path = entry.into_path();
-        entries.push(TreeEntry { path, kind });
+        entries.push(entry);
     }
     entries
 }
 
+/// Unlike walkdir, this asks the open folder for each size, which spares looking up the whole path.
+fn entries_in(folder: &Path) -> Vec<TreeEntry> {
+    // A folder that cannot be listed is reported where results are looked for.
+    let Ok(entries) = fs::read_dir(folder) else {
+        return Vec::new();
+    };
+    entries
+        .flatten()
+        .map(|entry| TreeEntry {
+            path: entry.path(),
+            kind: kind_of(&entry),
+        })
+        .collect()
+}
+
 fn kind_of(entry: &DirEntry) -> EntryKind {
-    let file_type = entry.file_type();
+    let Ok(file_type) = entry.file_type() else {
+        return EntryKind::Other;
+    };
     if file_type.is_dir() {
         EntryKind::Folder
     } else if file_type.is_file() {

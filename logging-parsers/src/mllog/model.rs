@@ -12,6 +12,8 @@ use crate::plain::{after_number, after_short_number, after_string};
 
 const PIECE_BYTES: usize = 32;
 const USUAL_PIECES: usize = 15;
+/// The number behind this names the call that logs, so it is compared as fixed text.
+const SOURCE_LINE: &[u8] = br#""lineno": "#;
 
 /// A record in the usual form, from behind its time.
 #[derive(Debug)]
@@ -32,7 +34,7 @@ pub(super) struct RecordModel {
 /// Fixed text that one vector instruction compares.
 #[derive(Debug)]
 struct Piece {
-    bytes: u8x32,
+    bytes: [u8; PIECE_BYTES],
     length: usize,
     /// A bit for each byte past the length.
     unused: u32,
@@ -57,7 +59,12 @@ impl RecordModel {
             gap: fields.metadata.start - fields.value.end,
         };
         let mut done = 0;
-        while let Some(number) = next_number(text, done) {
+        let mut searched = 0;
+        while let Some(number) = next_number(text, searched) {
+            searched = number.end;
+            if text[..number.start].ends_with(SOURCE_LINE) {
+                continue;
+            }
             model.add_pieces(&text[done..number.start]);
             model.pieces.last_mut()?.is_before_number = true;
             done = number.end;
@@ -75,7 +82,7 @@ impl RecordModel {
             let mut bytes = [0; PIECE_BYTES];
             bytes[..chunk.len()].copy_from_slice(chunk);
             self.pieces.push(Piece {
-                bytes: bytes.into(),
+                bytes,
                 length: chunk.len(),
                 unused: u32::MAX.unbounded_shl(chunk.len() as u32),
                 is_before_number: false,
@@ -107,7 +114,7 @@ impl RecordModel {
 fn after_pieces<'a>(pieces: &[Piece], mut text: &'a [u8]) -> Option<&'a [u8]> {
     for piece in pieces {
         let block = u8x32::from(*text.first_chunk::<PIECE_BYTES>()?);
-        if block.simd_eq(piece.bytes).to_bitmask() | piece.unused != u32::MAX {
+        if block.simd_eq(u8x32::from(piece.bytes)).to_bitmask() | piece.unused != u32::MAX {
             return None;
         }
         text = &text[piece.length..];
@@ -138,9 +145,15 @@ mod tests {
     #[test]
     fn a_model_agrees_with_jiter_on_every_one_byte_change() {
         let head = r#""namespace": "", "time_ms": 1700000000123, "event_type": "E1""#;
-        for value in ["null", "-0.25e-05", r#"{"a": 10.5, "b2": "3", "c": 7}"#] {
+        for value in [
+            "null",
+            "-0.25e-05",
+            "0.123456789012345678901234567",
+            r#"{"a": 10.5, "b2": "3", "c": 7}"#,
+        ] {
+            let metadata = r#"{"lineno": 7, "n": 40}"#;
             let record =
-                format!(r#"{{{head}, "key": "a_1", "value": {value}, "metadata": {{"n": 40}}}}"#);
+                format!(r#"{{{head}, "key": "a_1", "value": {value}, "metadata": {metadata}}}"#);
             let record = record.as_bytes();
             let model = RecordModel::of(record, &usual::fields(record).unwrap()).unwrap();
             let mut other_lengths = 0;

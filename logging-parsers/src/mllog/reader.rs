@@ -78,10 +78,19 @@ struct Buffer {
 
 impl Buffer {
     fn next_event(&mut self, source: &mut dyn Read) -> io::Result<Option<Event<'_>>> {
+        if !self.advance_to_marker(source)? {
+            return Ok(None);
+        }
+        match self.line_like_model() {
+            Some(fields) => Ok(Some(Event::Record(self.take_line_like_model(fields)))),
+            None => self.next_event_unlike_models(source),
+        }
+    }
+
+    /// Kept apart, so that the compiler can give the common case all registers.
+    #[inline(never)]
+    fn next_event_unlike_models(&mut self, source: &mut dyn Read) -> io::Result<Option<Event<'_>>> {
         while self.advance_to_marker(source)? {
-            if let Some(fields) = self.line_like_model() {
-                return Ok(Some(Event::Record(self.take_line_like_model(fields))));
-            }
             if let Some(fields) = self.usual_line() {
                 return Ok(Some(Event::Record(self.take_usual_line(fields))));
             }
@@ -110,11 +119,17 @@ impl Buffer {
     }
 
     /// Moves `start` to the next marker. Returns false if the log ends first.
+    #[inline(always)]
     fn advance_to_marker(&mut self, source: &mut dyn Read) -> io::Result<bool> {
         if let Some(length) = label_length(self.unread()) {
             self.start += length;
             return Ok(true);
         }
+        self.search_for_marker(source)
+    }
+
+    #[inline(never)]
+    fn search_for_marker(&mut self, source: &mut dyn Read) -> io::Result<bool> {
         loop {
             if let Some(distance) = FINDER.find(self.unread()) {
                 self.skip(distance);

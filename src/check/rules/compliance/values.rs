@@ -56,6 +56,12 @@ fn first_mismatch(
     if test.is_empty() {
         return None;
     }
+    let mut varied = context.log.varied_records(key);
+    if let Some(field) = field
+        && !varied.any(|record| record.has_metadata(field))
+    {
+        return None;
+    }
     context.log.records(key).find_map(|record| {
         let value = match field {
             Some(field) => record.metadata(field)?,
