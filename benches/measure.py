@@ -3,8 +3,12 @@
 import resource
 import subprocess
 import tempfile
+from collections.abc import Sequence
+from pathlib import Path
 from statistics import median
 from typing import NamedTuple
+
+Command = Sequence[str | Path]
 
 
 class Measurement(NamedTuple):
@@ -18,22 +22,22 @@ def seconds_of_children() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def seconds(command: list[str]) -> float:
+def seconds(command: Command) -> float:
     start = seconds_of_children()
-    status = subprocess.run(command, stdout=subprocess.DEVNULL, check=False).returncode
-    if status not in (0, 1):
-        raise RuntimeError(f"{command} exited with {status}")
+    done = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=False)
+    if done.returncode not in (0, 1):
+        raise RuntimeError(f"{command} exited with {done.returncode}: {done.stderr.decode()}")
     return seconds_of_children() - start
 
 
-def peak_mib(command: list[str]) -> float:
+def peak_mib(command: Command) -> float:
     """Through GNU time, since a child of this process would be charged this process's memory."""
     with tempfile.NamedTemporaryFile("r") as report:
         seconds(["time", "--quiet", "--format=%M", f"--output={report.name}", *command])
         return int(report.read()) / 1024
 
 
-def measure(commands: list[list[str]], runs: int) -> list[Measurement]:
+def measure(commands: list[Command], runs: int) -> list[Measurement]:
     """The median time of each command with a warm cache. They take turns, to share the noise."""
     peaks = [peak_mib(command) for command in commands]
     rounds = [[seconds(command) for command in commands] for _ in range(runs)]

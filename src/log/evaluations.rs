@@ -6,7 +6,8 @@ use logging_parsers::Value;
 use serde::Serialize;
 
 use super::keys::EVALUATION_KEYS;
-use super::records::{Log, Logged};
+use super::records::Log;
+use super::stored::Logged;
 use crate::catalog::Benchmark;
 
 /// The metadata field that names the metric, where a benchmark logs several apart.

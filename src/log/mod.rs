@@ -11,6 +11,7 @@ mod run;
 mod secrets;
 mod seed;
 mod settings;
+mod stored;
 pub mod stream;
 
 pub use evaluations::{Evaluation, Metrics, PointSource, evaluations, position};
@@ -23,8 +24,9 @@ pub use lookalikes::MARKER;
 #[cfg(feature = "internals")]
 pub use lookalikes::SUBSTRING_KEYS;
 pub use progress::Progress;
-pub use records::{Log, Logged, Scope};
+pub use records::{Log, Scope};
 pub use run::{Run, whole_as_integer};
 pub use secrets::secrets_in;
 pub use seed::Seed;
 pub use settings::Setting;
+pub use stored::Logged;

@@ -5,7 +5,6 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use logging_parsers::mllog::{Corrupt, Event, Record, Shape};
-use logging_parsers::{RawValue, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -13,10 +12,9 @@ use super::events::scan_events;
 use super::lookalikes::{SUBSTRING_KEYS, mentioned_key};
 use super::output::{OutputScanner, ScannedText};
 use super::progress::Progress;
-use crate::text;
+use super::stored::{Logged, RecordText, StoredRecord, plain_text};
 
 const MAX_KEPT_RECORDS: usize = 5_000_000;
-const MAX_KEPT_BYTES: usize = 512 << 20;
 /// Beyond this many distinct keys, those that nothing reads are not even noted.
 const MAX_IDLE_KEYS: usize = 10_000;
 const MAX_IDLE_KEY_BYTES: usize = 1000;
@@ -25,7 +23,6 @@ const MAX_KNOWN_SHAPES: usize = 1000;
 /// Room that spares most logs any growing.
 const USUAL_KEYS: usize = 100;
 const USUAL_REPEATS: usize = 15;
-const USUAL_TEXT_BYTES: usize = 16 << 10;
 
 /// Keys that describe a run, whatever the rules read.
 const RUN_KEYS: [&str; 5] = [
@@ -35,52 +32,6 @@ const RUN_KEYS: [&str; 5] = [
     "seed",
     "train_samples",
 ];
-
-/// Where a record lies in the log's text: its value in `start..middle`, its metadata in
-/// `middle..end`.
-#[derive(Clone, Copy)]
-struct Span {
-    start: u32,
-    middle: u32,
-    end: u32,
-}
-
-impl Span {
-    fn value(self, text: &[u8]) -> &[u8] {
-        &text[self.start as usize..self.middle as usize]
-    }
-
-    fn metadata(self, text: &[u8]) -> &[u8] {
-        &text[self.middle as usize..self.end as usize]
-    }
-
-    /// Adds a record to `text`, unless it says the same as the one before it, as the copies from
-    /// thousands of ranks do.
-    fn append(text: &mut Vec<u8>, record: &Record<'_>, previous: Option<&StoredRecord>) -> Self {
-        let (value, metadata) = (record.value().as_bytes(), record.metadata().as_bytes());
-        if let Some(previous) = previous
-            && previous.span.value(text) == value
-            && previous.span.metadata(text) == metadata
-        {
-            return previous.span;
-        }
-        let start = text.len() as u32;
-        text.extend_from_slice(value);
-        let middle = text.len() as u32;
-        text.extend_from_slice(metadata);
-        let end = text.len() as u32;
-        Self { start, middle, end }
-    }
-}
-
-#[derive(Clone, Copy)]
-struct StoredRecord {
-    time_ms: f64,
-    line: u64,
-    order: u32,
-    span: Span,
-    repeats_shape: bool,
-}
 
 struct KeyRecords {
     /// Otherwise only the first record is kept.
@@ -99,40 +50,6 @@ struct Destination {
     looks_like: Option<usize>,
 }
 
-/// A record of a [`Log`].
-#[derive(Clone, Copy, Debug)]
-pub struct Logged<'a> {
-    pub time_ms: f64,
-    pub line: u64,
-    /// Rises through the log, also within a line.
-    pub order: u32,
-    pub raw_value: RawValue<'a>,
-    pub raw_metadata: RawValue<'a>,
-}
-
-impl Logged<'_> {
-    pub fn value(&self) -> Value {
-        self.raw_value.parse()
-    }
-
-    /// One field of the metadata.
-    pub fn metadata(&self, field: &str) -> Option<Value> {
-        self.raw_metadata.get(field).map(RawValue::parse)
-    }
-
-    pub fn has_metadata(&self, field: &str) -> bool {
-        self.raw_metadata.get(field).is_some()
-    }
-}
-
-/// A value as a message shows it: a string without its quotes, anything else as JSON.
-pub fn plain_text(value: &Value) -> String {
-    match value.as_text() {
-        Some(written) => text::clipped(written).into_owned(),
-        None => text::clipped(&value.to_string()).into_owned(),
-    }
-}
-
 /// What is looked at when a log is read.
 #[derive(Clone, Copy)]
 pub enum Scope {
@@ -146,7 +63,7 @@ pub enum Scope {
 #[derive(Default)]
 pub struct Log {
     pub path: PathBuf,
-    text: Vec<u8>,
+    text: RecordText,
     series: Vec<KeyRecords>,
     series_by_key: FxHashMap<Box<str>, usize>,
     lookalikes: [Vec<StoredRecord>; SUBSTRING_KEYS.len()],
@@ -176,7 +93,6 @@ impl Log {
     pub fn new(path: &Path) -> Self {
         Self {
             path: path.to_owned(),
-            text: Vec::with_capacity(USUAL_TEXT_BYTES),
             series: Vec::with_capacity(USUAL_KEYS),
             series_by_key: FxHashMap::with_capacity_and_hasher(USUAL_KEYS, Default::default()),
             ..Self::default()
@@ -246,7 +162,7 @@ impl Log {
     }
 
     fn keep(&mut self, record: &Record<'_>, wanted: &dyn Fn(&str) -> bool) {
-        if self.kept >= MAX_KEPT_RECORDS || self.text.len() >= MAX_KEPT_BYTES {
+        if self.kept >= MAX_KEPT_RECORDS || self.text.is_full() {
             self.overflow_line.get_or_insert(record.line());
             return;
         }
@@ -263,7 +179,7 @@ impl Log {
             time_ms: record.time_ms(),
             line: record.line(),
             order: self.kept as u32,
-            span: Span::append(&mut self.text, record, series.records.last()),
+            span: self.text.add(record, series.records.last()),
             repeats_shape: record.shape().is_some() && record.shape() == series.last_shape,
         };
         self.kept += 1;
@@ -333,13 +249,7 @@ impl Log {
         &'a self,
         stored: &'a [StoredRecord],
     ) -> impl DoubleEndedIterator<Item = Logged<'a>> + ExactSizeIterator + Clone + use<'a> {
-        stored.iter().map(|stored| Logged {
-            time_ms: stored.time_ms,
-            line: stored.line,
-            order: stored.order,
-            raw_value: RawValue::new(stored.span.value(&self.text)),
-            raw_metadata: RawValue::new(stored.span.metadata(&self.text)),
-        })
+        stored.iter().map(|stored| self.text.view(stored))
     }
 
     /// The records of a key, in the log's order.
@@ -353,12 +263,10 @@ impl Log {
     /// As [`Log::records`], without most of those that differ from the one before only in their
     /// numbers.
     pub fn varied_records<'a>(&'a self, key: &str) -> impl Iterator<Item = Logged<'a>> + use<'a> {
-        let stored = self.stored(key);
-        stored
+        self.stored(key)
             .iter()
-            .zip(self.view(stored))
-            .filter(|(stored, _)| !stored.repeats_shape)
-            .map(|(_, record)| record)
+            .filter(|stored| !stored.repeats_shape)
+            .map(|stored| self.text.view(stored))
     }
 
     pub fn first(&self, key: &str) -> Option<Logged<'_>> {
@@ -373,8 +281,8 @@ impl Log {
     /// Each key with its first record, in no order.
     pub fn first_records(&self) -> impl Iterator<Item = (&str, Logged<'_>)> {
         self.series_by_key.iter().filter_map(|(key, index)| {
-            let first = self.view(&self.series[*index].records).next()?;
-            Some((&**key, first))
+            let first = self.series[*index].records.first()?;
+            Some((&**key, self.text.view(first)))
         })
     }
 

@@ -7,9 +7,10 @@ use serde::Serializer;
 
 use super::evaluations::{Convergence, Evaluation, PointSource, convergence, evaluations};
 use super::keys::{BENCHMARK_KEY, DIVISION_KEY};
-use super::records::{Log, Logged, plain_text};
+use super::records::Log;
 use super::seed::Seed;
 use super::settings::{Setting, settings};
+use super::stored::{Logged, plain_text};
 use crate::catalog::rules::Division;
 use crate::catalog::{BATCH_SIZE_KEY, Benchmark};
 use crate::text;

@@ -2,7 +2,7 @@
 
 use logging_parsers::Value;
 
-use super::records::{Logged, plain_text};
+use super::stored::{Logged, plain_text};
 use crate::catalog::rules::numeric;
 use crate::text;
 

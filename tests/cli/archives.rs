@@ -156,3 +156,20 @@ fn an_encrypted_submission_is_named_as_such() {
     let outcome = refusal("mlperf_submission_org.tar.gz", b"Salted__12345678");
     assert!(outcome.stderr.contains("encrypted"), "{outcome:?}");
 }
+
+#[test]
+fn a_name_that_could_fill_the_memory_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut builder = tar::Builder::new(File::create(folder.path().join("org.tar")).unwrap());
+    let mut header = tar::Header::new_gnu();
+    header.set_size(0);
+    let name = "a".repeat(2 << 20);
+    builder.append_data(&mut header, name, &[][..]).unwrap();
+    builder.finish().unwrap();
+    let outcome = run_in(folder.path(), "org.tar");
+    assert_eq!(outcome.status, 2);
+    assert!(
+        outcome.stderr.contains("over 1 MiB of names"),
+        "{outcome:?}"
+    );
+}

@@ -27,6 +27,8 @@ pub enum ArchiveFault {
         text::number((.0 >> 20) as f64)
     )]
     TooLarge(u64),
+    #[error("an entry has over {} MiB of names and attributes", .0 >> 20)]
+    LongHeader(u64),
     #[error("its entry {} lies outside it", .0.display())]
     EntryOutside(PathBuf),
     #[error("its entry {} is a link out of it", .0.display())]

@@ -1,5 +1,6 @@
 //! Reads tar and zip files into a sandbox.
 
+use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
@@ -16,6 +17,22 @@ const ENCRYPTED_MAGIC: &[u8] = b"Salted__";
 /// Room for an entry's header, long name and padding.
 const TAR_BYTES_PER_ENTRY: u64 = 4096;
 const MAX_LINK_BYTES: u64 = 4096;
+/// The tar library holds an entry's long name and attributes in memory, whatever their size.
+const MAX_HEADER_BYTES: u64 = 1 << 20;
+
+/// Ends early once `allowance` is used up, which its owner can renew while another reads.
+struct Rationed<'a, R> {
+    source: R,
+    allowance: &'a Cell<u64>,
+}
+
+impl<R: Read> Read for Rationed<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = (&mut self.source).take(self.allowance.get()).read(buffer)?;
+        self.allowance.update(|left| left - count as u64);
+        Ok(count)
+    }
+}
 
 pub fn read_tar(file: File, limits: Limits, sandbox: &mut Sandbox<'_>) -> Result<(), ArchiveFault> {
     let mut packed = BufReader::new(file);
@@ -28,10 +45,18 @@ pub fn read_tar(file: File, limits: Limits, sandbox: &mut Sandbox<'_>) -> Result
         Box::new(packed)
     };
     let most = limits.bytes + limits.entries as u64 * TAR_BYTES_PER_ENTRY;
-    let mut archive = tar::Archive::new(source.take(most));
+    let allowance = Cell::new(MAX_HEADER_BYTES);
+    let mut archive = tar::Archive::new(Rationed {
+        source: source.take(most),
+        allowance: &allowance,
+    });
     for entry in archive.entries()? {
+        if allowance.get() == 0 {
+            return Err(ArchiveFault::LongHeader(MAX_HEADER_BYTES));
+        }
         // The cause would quote the bytes that stand in place of a header.
         let entry = entry.map_err(|_| ArchiveFault::Damaged)?;
+        allowance.set(u64::MAX);
         let name = entry.path()?.into_owned();
         let target = entry.link_name()?.unwrap_or_default().into_owned();
         match entry.header().entry_type() {
@@ -45,9 +70,14 @@ pub fn read_tar(file: File, limits: Limits, sandbox: &mut Sandbox<'_>) -> Result
             EntryType::XGlobalHeader => {}
             _ => return Err(ArchiveFault::Special(name)),
         }
+        allowance.set(MAX_HEADER_BYTES);
+    }
+    // The library takes a source that ends at a header for the archive's end.
+    if allowance.get() == 0 {
+        return Err(ArchiveFault::LongHeader(MAX_HEADER_BYTES));
     }
     // Gzip's checksum follows the last entry.
-    let mut rest = archive.into_inner();
+    let mut rest = archive.into_inner().source;
     io::copy(&mut rest, &mut io::sink())?;
     if rest.limit() == 0 {
         return Err(ArchiveFault::TooLarge(limits.bytes));

@@ -7,7 +7,7 @@ use anyhow::Result;
 use tar::EntryType;
 use zip::write::SimpleFileOptions;
 
-use super::ScratchFile;
+use super::support::ScratchFile;
 use crate::checker::archive::Unpacked;
 use crate::files;
 

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::CATALOG;
+use super::support::CATALOG;
 use crate::config::{self, Context, Files};
 use crate::files;
 

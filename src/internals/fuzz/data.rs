@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use anyhow::Result;
 
-use super::{CATALOG, ScratchFile};
+use super::support::{CATALOG, ScratchFile};
 use crate::authoring::add::{Fragment, splice};
 use crate::authoring::lint::lint_text;
 use crate::authoring::rules::{RuleListing, RulesOptions};

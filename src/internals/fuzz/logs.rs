@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use anyhow::Result;
 use logging_parsers::mllog::{Event, Reader};
 
-use super::CATALOG;
+use super::support::CATALOG;
 use crate::assemble::Masker;
 use crate::catalog::Suite;
 use crate::catalog::rules::RuleBook;

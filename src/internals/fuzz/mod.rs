@@ -6,14 +6,7 @@ mod config;
 mod data;
 mod logs;
 mod package;
-
-use std::fs;
-use std::path::PathBuf;
-use std::sync::LazyLock;
-
-use tempfile::TempDir;
-
-use crate::catalog::Catalog;
+mod support;
 
 /// Reads any bytes.
 pub type Target = fn(&[u8]) -> anyhow::Result<()>;
@@ -39,24 +32,4 @@ pub fn target(name: &str) -> Option<Target> {
         "archive" => archive::entries_and_bytes,
         _ => return None,
     })
-}
-
-static CATALOG: LazyLock<Catalog> =
-    LazyLock::new(|| Catalog::load(None).expect("the built-in data loads"));
-
-/// An input on disk, for the readers that take a path.
-struct ScratchFile {
-    path: PathBuf,
-    folder: TempDir,
-}
-
-impl ScratchFile {
-    /// `name` may have folders.
-    fn new(name: &str, bytes: &[u8]) -> Self {
-        let folder = tempfile::tempdir().expect("there is scratch space");
-        let path = folder.path().join(name);
-        fs::create_dir_all(crate::files::folder_of(&path)).expect("there is scratch space");
-        fs::write(&path, bytes).expect("there is scratch space");
-        Self { path, folder }
-    }
 }

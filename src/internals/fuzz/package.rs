@@ -4,7 +4,7 @@ use std::fs;
 
 use anyhow::Result;
 
-use super::{CATALOG, ScratchFile};
+use super::support::{CATALOG, ScratchFile};
 use crate::check::{self, Options};
 use crate::files;
 use crate::log::Progress;
