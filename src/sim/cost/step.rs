@@ -21,6 +21,9 @@ const HOST_MEMORY_BYTES_PER_S: f64 = 37.5e9;
 pub struct Pipeline {
     per_micro_batch: Breakdown,
     per_step: Breakdown,
+    /// One micro-batch's way through all stages, with the wait for the slowest replica.
+    latency: f64,
+    chunks: f64,
     /// The seconds that a micro-batch's bytes need at the network's line rate.
     wire_per_micro_batch: f64,
     /// The same for the bytes that are sent once in a step.
@@ -107,6 +110,8 @@ impl Pipeline {
         Self {
             per_micro_batch,
             per_step,
+            latency: stages.latency * (1.0 + waiting),
+            chunks,
             wire_per_micro_batch: stages.most_on_wire,
             wire_per_step: (update.reduce + update.gather).on_wire,
             jitter: scatter.sqrt() * f64::from(setup.count).log2()
@@ -122,6 +127,9 @@ impl Pipeline {
     pub fn step(&self, gbs: u32) -> Breakdown {
         let micro_batches = f64::from(gbs / self.batch_unit);
         let mut step = self.per_micro_batch * micro_batches + self.per_step;
+        // With too few micro-batches, a stage runs out of work before the first comes round again.
+        let starving = (self.latency - self.per_micro_batch.total() * micro_batches).max(0.0);
+        step.pipeline_bubble += starving * (1.0 - 1.0 / self.chunks);
         step.fixed += self.jitter * micro_batches.sqrt();
         // Each kind of traffic hides by itself, but all share one network.
         let shortfall =

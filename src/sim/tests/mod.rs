@@ -113,6 +113,14 @@ fn the_bubble_of_equal_stages_is_that_of_the_1f1b_schedules() {
 }
 
 #[test]
+fn chunks_do_not_shorten_the_way_of_a_lone_micro_batch() {
+    let job = "model=llama31-8b accelerator=b200 count=8 seq=8192 gbs=1 pp=8";
+    let [whole, chunked] = [1, 4].map(|vp| estimate(&format!("{job} vp={vp}")).step_seconds);
+    // Only the transfers between the chunks are added.
+    assert!((1.0..1.1).contains(&(chunked / whole)), "{whole} {chunked}");
+}
+
+#[test]
 fn every_model_runs_on_every_accelerator() {
     for model in SIMULATOR.specs.models.entries.keys() {
         for (name, accelerator) in &SIMULATOR.specs.accelerators.entries {
