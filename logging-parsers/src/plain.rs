@@ -61,7 +61,7 @@ pub fn after_string(text: &[u8]) -> Option<&[u8]> {
 }
 
 #[inline(always)]
-pub fn after_digits(text: &[u8]) -> Option<&[u8]> {
+fn after_digits(text: &[u8]) -> Option<&[u8]> {
     match first_marked(text, non_digits)? {
         count @ 1..=MAX_DIGITS => Some(&text[count..]),
         _ => None,
@@ -83,7 +83,7 @@ pub fn after_number(text: &[u8]) -> Option<&[u8]> {
     }
 }
 
-/// As [`after_number`], and quicker for the usual ones, which one block of bytes holds.
+/// As [`after_number`], and quicker for the usual ones, which have no sign and no exponent.
 #[inline(always)]
 pub fn after_short_number(text: &[u8]) -> Option<&[u8]> {
     match text.first_chunk().and_then(unsigned_decimal_length) {
@@ -97,25 +97,29 @@ fn after_any_number(text: &[u8]) -> Option<&[u8]> {
     after_number(text)
 }
 
-/// `None` unless `block` starts with a number that has no sign and no exponent, and ends in it.
 #[inline(always)]
 fn unsigned_decimal_length(block: &[u8; 32]) -> Option<usize> {
-    let (low, high) = (*block.first_chunk::<16>()?, *block.last_chunk::<16>()?);
-    let mut stops =
-        non_digits(low.into()).to_bitmask() | non_digits(high.into()).to_bitmask() << 16;
+    let stops = non_digit_bits(block.first_chunk()?);
     let whole = stops.trailing_zeros() as usize;
-    if whole == 0 || (whole > 1 && block[0] == b'0') {
+    if !(1..16).contains(&whole) || (block[0] == b'0' && whole > 1) {
         return None;
     }
-    let mut length = whole;
-    if *block.get(whole)? == b'.' {
-        stops &= stops - 1;
-        length = stops.trailing_zeros() as usize;
+    if block[whole] == b',' || block[whole] == b'}' {
+        return Some(whole);
     }
-    if length == whole + 1 || *block.get(length)? == b'e' {
-        return None;
+    let stops_behind_point = (stops & (stops - 1)) | non_digit_bits(block.last_chunk()?) << 16;
+    let length = stops_behind_point.trailing_zeros() as usize;
+    if block[whole] == b'.' && length > whole + 1 && *block.get(length)? != b'e' {
+        Some(length)
+    } else {
+        None
     }
-    Some(length)
+}
+
+/// A bit for each byte that is no digit, the first byte's the lowest.
+#[inline(always)]
+pub fn non_digit_bits(block: &[u8; 16]) -> u32 {
+    non_digits(u8x16::from(*block)).to_bitmask()
 }
 
 #[inline(always)]

@@ -1,6 +1,7 @@
 //! What a checked result keeps of the package around it, for tables and comparisons.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use crate::package::system::{Description, SystemFile};
 use crate::package::{Placement, ResultFiles, ResultFolder, Scaling};
@@ -12,7 +13,7 @@ pub struct ResultSource {
     pub package: Option<PathBuf>,
     /// The name of that folder, which is the submitter's in a round's repository.
     pub package_name: Option<String>,
-    pub description: Option<Description>,
+    pub description: Option<Arc<Description>>,
     /// From the system's `privateid.json`, or else empty.
     pub private_id: String,
 }
@@ -29,7 +30,7 @@ impl ResultSource {
             description: files
                 .system
                 .as_ref()
-                .and_then(SystemFile::description)
+                .and_then(SystemFile::shared_description)
                 .cloned(),
             private_id: id_file
                 .and_then(SystemFile::description)

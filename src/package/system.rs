@@ -1,6 +1,7 @@
 //! The system description, `systems/SYSTEM.json`.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::{fs, io};
 
 use serde_json::{Map, Value};
@@ -24,11 +25,10 @@ pub enum SystemContents {
     /// With the cause.
     Unreadable(String),
     Malformed(Malformed),
-    Described(Description),
+    Described(Arc<Description>),
 }
 
 /// All fields of a description.
-#[derive(Clone)]
 pub struct Description {
     pub fields: Map<String, Value>,
     /// The file is UTF-8 without a byte order mark.
@@ -43,6 +43,11 @@ impl SystemFile {
     }
 
     pub fn description(&self) -> Option<&Description> {
+        self.shared_description().map(Arc::as_ref)
+    }
+
+    /// For whoever keeps it longer than the file.
+    pub fn shared_description(&self) -> Option<&Arc<Description>> {
         match &self.contents {
             SystemContents::Described(description) => Some(description),
             _ => None,
@@ -113,11 +118,11 @@ fn parse(bytes: &[u8]) -> io::Result<SystemContents> {
     let source = files::decode_text(bytes)?;
     let is_plain_text = str::from_utf8(bytes).is_ok_and(|text| !text.starts_with('\u{feff}'));
     Ok(match serde_json::from_str(&source) {
-        Ok(fields) => SystemContents::Described(Description {
+        Ok(fields) => SystemContents::Described(Arc::new(Description {
             fields,
             is_plain_text,
             source,
-        }),
+        })),
         Err(error) => SystemContents::Malformed(Malformed::syntax(&source, &error)),
     })
 }

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use super::parse::Fields;
-use crate::plain::{after_digits, after_string, after_value};
+use crate::plain::{after_string, after_value, non_digit_bits};
 
 /// From 2001 to 2286.
 const TIME_DIGITS: usize = 13;
@@ -39,7 +39,9 @@ pub(super) fn span(text: &[u8], from: &[u8], to: &[u8]) -> Range<usize> {
 pub(super) fn time(text: &[u8]) -> Option<(f64, &[u8])> {
     let at_time = text.strip_prefix(br#"{"namespace": "", "time_ms": "#)?;
     let (digits, rest) = at_time.split_first_chunk::<TIME_DIGITS>()?;
-    if digits[0] == b'0' || after_digits(at_time)?.len() != rest.len() {
+    if digits[0] == b'0'
+        || non_digit_bits(at_time.first_chunk()?).trailing_zeros() != TIME_DIGITS as u32
+    {
         return None;
     }
     let (high, low) = (*digits.first_chunk()?, *digits.last_chunk()?);

@@ -114,7 +114,7 @@ impl RuleBlock {
 }
 
 /// What is demanded of the records of one key.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct KeyRule {
     pub count: Option<Count>,
@@ -142,6 +142,16 @@ pub struct KeyRule {
 }
 
 impl KeyRule {
+    /// Whether the rule says no more than how often the key is logged, as most do.
+    pub(super) fn only_counts(&self) -> bool {
+        let counting = Self {
+            count: self.count,
+            variables: self.variables.clone(),
+            ..Self::default()
+        };
+        *self == counting
+    }
+
     /// The keys whose values the rule reads.
     pub fn variables(&self) -> Vec<&str> {
         let names = self.variables.get_or_init(|| self.find_variables());
@@ -213,7 +223,7 @@ impl fmt::Display for Count {
 }
 
 /// A time limit, counted from the earliest record of another key.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Within {
     pub minutes: f64,
@@ -221,7 +231,7 @@ pub struct Within {
 }
 
 /// A metadata field of the first record.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct First {
     pub field: String,
@@ -229,7 +239,7 @@ pub struct First {
 }
 
 /// A metadata field that rises by the same step from record to record.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Progression {
     pub field: String,
@@ -241,7 +251,7 @@ pub struct Progression {
 }
 
 /// A metadata field that takes each of a list of names once, in any order.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Inventory {
     pub field: String,

@@ -18,11 +18,11 @@ pub enum PatternError {
 }
 
 /// The choices at each position of a name.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 struct NamePattern(Vec<Vec<String>>);
 
 /// Patterns that are checked when read, and expanded only for a log that needs them.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(try_from = "Vec<String>")]
 pub struct NameList(Vec<NamePattern>);
 

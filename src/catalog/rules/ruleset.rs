@@ -15,6 +15,8 @@ pub struct KeyRules {
     /// The values that other keys must have for these rules to apply.
     pub when: BTreeMap<String, Literal>,
     pub count: Count,
+    /// No record need be looked at.
+    pub only_counts: bool,
     pub rules: Vec<KeyRule>,
 }
 
@@ -53,12 +55,14 @@ impl Ruleset {
         match known.find(|rules| rules.key == key && rules.when == *when) {
             Some(rules) => {
                 rules.count = rule.count.unwrap_or(rules.count);
+                rules.only_counts &= rule.only_counts();
                 rules.rules.push(rule.clone());
             }
             None => self.keys.push(KeyRules {
                 key: key.to_owned(),
                 when: when.clone(),
                 count: rule.count.unwrap_or_default(),
+                only_counts: rule.only_counts(),
                 rules: vec![rule.clone()],
             }),
         }

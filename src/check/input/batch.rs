@@ -1,6 +1,7 @@
 //! What rules are given that look beyond one result.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::submission::Submission;
 use crate::catalog::{Catalog, Round};
@@ -33,7 +34,7 @@ impl RunTrace {
 
 pub struct DescribedSystem {
     pub path: PathBuf,
-    pub description: Description,
+    pub description: Arc<Description>,
     pub accelerator: Option<String>,
 }
 
@@ -42,7 +43,7 @@ impl DescribedSystem {
         let file = submission.files.system.as_ref()?;
         Some(Self {
             path: file.path.clone(),
-            description: file.description()?.clone(),
+            description: Arc::clone(file.shared_description()?),
             accelerator: submission.accelerator(),
         })
     }

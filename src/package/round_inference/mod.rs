@@ -32,6 +32,9 @@ pub fn choose_rounds<'a>(
         .iter()
         .map(|result| round_in_path(&result.path, catalog, suite))
         .collect();
+    if choices.iter().all(Option::is_some) {
+        return choices;
+    }
     for group in undecided_groups(results, catalog, suite) {
         let choice = group.choose(catalog);
         for index in group.results {

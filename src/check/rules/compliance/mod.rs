@@ -224,6 +224,9 @@ pub fn applies(rules: &KeyRules, log: &Log) -> bool {
 fn check_key(context: LogContext<'_>, rules: &KeyRules) -> Vec<Finding> {
     let key = rules.key.as_str();
     let mut found = Vec::from_iter(presence::check_count(context, key, rules.count));
+    if rules.only_counts {
+        return found;
+    }
     let Some(first) = context.log.first(key) else {
         return found;
     };
