@@ -3,6 +3,7 @@
 pub const BENCHMARK_KEY: &str = "submission_benchmark";
 pub const DIVISION_KEY: &str = "submission_division";
 pub const EVALUATION_KEYS: [&str; 2] = ["eval_accuracy", "eval_error"];
+pub const TRAIN_SAMPLES_KEY: &str = "train_samples";
 
 /// Of the linear layers, of attention and of communication.
 pub const PRECISION_KEYS: [&str; 3] = [

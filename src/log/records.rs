@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::events::scan_events;
-use super::lookalikes::{SUBSTRING_KEYS, mentioned_key};
+use super::lookalikes::{Mentions, SUBSTRING_KEYS, mentioned_keys};
 use super::output::{OutputScanner, ScannedText};
 use super::progress::Progress;
 use super::stored::{Logged, RecordText, StoredRecord, plain_text};
@@ -25,13 +25,7 @@ const USUAL_KEYS: usize = 100;
 const USUAL_REPEATS: usize = 15;
 
 /// Keys that describe a run, whatever the rules read.
-const RUN_KEYS: [&str; 5] = [
-    "init_start",
-    "run_start",
-    "run_stop",
-    "seed",
-    "train_samples",
-];
+const RUN_KEYS: [&str; 4] = ["init_start", "run_start", "run_stop", "seed"];
 
 struct KeyRecords {
     /// Otherwise only the first record is kept.
@@ -46,8 +40,8 @@ struct KeyRecords {
 struct Destination {
     /// Its place in [`Log::series`].
     series: usize,
-    /// Its place in [`Log::lookalikes`].
-    looks_like: Option<usize>,
+    /// Its places in [`Log::lookalikes`].
+    looks_like: Mentions,
 }
 
 /// What is looked at when a log is read.
@@ -153,9 +147,9 @@ impl Log {
         let sizes = record.key().len()
             + (record.value().as_bytes().len() << 8)
             + (record.metadata().as_bytes().len() << 16);
-        let shape = record.time_ms().to_bits() ^ sizes as u64;
+        let outline = record.time_ms().to_bits() ^ sizes as u64;
         self.fingerprint =
-            (self.fingerprint.rotate_left(23) ^ shape).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+            (self.fingerprint.rotate_left(23) ^ outline).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         if !record.is_plainly_framed() {
             self.oddly_framed_line.get_or_insert(record.line());
         }
@@ -171,7 +165,8 @@ impl Log {
         };
         let series = &mut self.series[series];
         let keep = series.keeps_all || series.records.is_empty();
-        if !keep && looks_like.is_none() {
+        let is_lookalike = looks_like != Mentions::default();
+        if !keep && !is_lookalike {
             self.idle_shape = record.shape();
             return;
         }
@@ -190,8 +185,18 @@ impl Log {
             series.records.push(stored);
             series.last_shape = record.shape();
         }
-        if let Some(index) = looks_like {
-            self.lookalikes[index].push(stored);
+        if is_lookalike {
+            self.keep_lookalike(stored, looks_like);
+        }
+    }
+
+    /// Each copy counts towards the limit, as it takes room.
+    fn keep_lookalike(&mut self, stored: StoredRecord, looks_like: Mentions) {
+        for (lookalikes, is_mentioned) in self.lookalikes.iter_mut().zip(looks_like) {
+            if is_mentioned {
+                lookalikes.push(stored);
+                self.kept += 1;
+            }
         }
     }
 
@@ -208,7 +213,7 @@ impl Log {
         }
         let destination = Destination {
             series: self.series_of(record.key(), wanted)?,
-            looks_like: mentioned_key(record.json().as_bytes(), record.key()),
+            looks_like: mentioned_keys(record.json().as_bytes(), record.key()),
         };
         if let Some(shape) = record.shape() {
             if self.destinations.len() == MAX_KNOWN_SHAPES {
@@ -261,7 +266,7 @@ impl Log {
     }
 
     /// As [`Log::records`], without most of those that differ from the one before only in their
-    /// numbers.
+    /// numbers. That is enough to test which fields the records have, but never their numbers.
     pub fn varied_records<'a>(&'a self, key: &str) -> impl Iterator<Item = Logged<'a>> + use<'a> {
         self.stored(key)
             .iter()

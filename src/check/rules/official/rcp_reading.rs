@@ -21,7 +21,7 @@ type OrCrash<T> = Result<T, Box<Finding>>;
 #[derive(Clone, Copy)]
 struct TakenRecord<'a> {
     record: Logged<'a>,
-    word: &'static str,
+    word: &'a str,
     /// The word is not the record's key.
     is_lookalike: bool,
 }
@@ -74,9 +74,11 @@ fn take(
         taken.misreadings.push(misread(batch));
     }
     let evaluations = matches(log, &EVALUATION_KEYS);
-    let reads_evaluations = input.point_source == PointSource::Evaluations
-        || benchmark.alternative_progress_key.is_none();
-    if reads_evaluations {
+    let progress_key = match input.point_source {
+        PointSource::Evaluations => None,
+        PointSource::AlternativeKey => benchmark.alternative_progress_key.as_deref(),
+    };
+    if progress_key.is_none() {
         for evaluation in &evaluations {
             check_evaluation(*evaluation, benchmark)?;
         }
@@ -87,24 +89,40 @@ fn take(
         }
         return Ok(taken);
     };
-    let before_stop = evaluations.partition_point(|found| found.record.order < stop.order);
-    let evaluations = &evaluations[..before_stop];
-    if reads_evaluations && benchmark.joint_metrics.is_empty() {
-        let last = *evaluations.last().ok_or_else(|| nothing_to_show(stop))?;
-        taken.point = Some(position(last, benchmark)?);
-        if !is_our_point(taken.point, input.run, benchmark) {
-            taken.misreadings.push(misread(last));
-        }
+    let evaluations = up_to(stop, &evaluations);
+    let (point, last) = if let Some(key) = progress_key {
+        let counts = matches(log, &[key]);
+        let last = last_up_to(stop, &counts)?;
+        let count = last.record.value().as_number();
+        (count.ok_or_else(|| misread(last))?, last)
+    } else if benchmark.joint_metrics.is_empty() {
+        let last = last_up_to(stop, evaluations)?;
+        (position(last, benchmark)?, last)
     } else {
         check_pairs(evaluations, benchmark)?;
         let run = Run::with_point_from(log, Some(benchmark), input.point_source);
         taken.point = Some(run.converged_at().ok_or_else(|| nothing_to_show(stop))?);
+        return Ok(taken);
+    };
+    taken.point = Some(point);
+    if !is_our_point(point, input.run, benchmark) {
+        taken.misreadings.push(misread(last));
     }
     Ok(taken)
 }
 
+/// They search the `run_stop` itself for their words, too.
+fn up_to<'a, 'b>(stop: Logged<'_>, found: &'b [TakenRecord<'a>]) -> &'b [TakenRecord<'a>] {
+    &found[..found.partition_point(|found| found.record.order <= stop.order)]
+}
+
+fn last_up_to<'a>(stop: Logged<'_>, found: &[TakenRecord<'a>]) -> OrCrash<TakenRecord<'a>> {
+    let last = up_to(stop, found).last().copied();
+    last.ok_or_else(|| nothing_to_show(stop))
+}
+
 /// In the order of the log.
-fn matches<'a>(log: &'a Log, words: &[&'static str]) -> Vec<TakenRecord<'a>> {
+fn matches<'a>(log: &'a Log, words: &[&'a str]) -> Vec<TakenRecord<'a>> {
     let mut found = Vec::new();
     for &word in words {
         found.extend(log.records(word).map(|record| TakenRecord {
@@ -196,8 +214,8 @@ fn lacks_field(found: TakenRecord<'_>, what: &str) -> Finding {
     .with_help(format!("log {what} in every {} record", found.word))
 }
 
-fn is_our_point(point: Option<f64>, run: &Run, benchmark: &Benchmark) -> bool {
-    let (Some(theirs), Some(ours)) = (point, run.converged_at()) else {
+fn is_our_point(theirs: f64, run: &Run, benchmark: &Benchmark) -> bool {
+    let Some(ours) = run.converged_at() else {
         return false;
     };
     let rounding = benchmark

@@ -207,6 +207,7 @@ fn misreadings(judged: &JudgedRun) -> Vec<Finding> {
 mod tests {
     use serde_json::json;
 
+    use crate::check::Check;
     use crate::check::differs::OFFICIAL_DIFFERS;
     use crate::check::testing::Case;
 
@@ -278,6 +279,42 @@ mod tests {
         assert_eq!(case.errors(), DIFFERS);
         case.run(SLOWEST).first("target_eval_accuracy")["metadata"]["epoch_num"] = json!(0);
         assert!(case.codes().is_empty());
+    }
+
+    #[test]
+    fn a_record_with_two_watched_words_is_taken_for_both() {
+        let mut case = Case::gpt3();
+        let dump = json!({"global_batch_size": 6144, "target_eval_accuracy": 2.69});
+        case.run(SLOWEST).set("config", dump);
+        assert_eq!(case.errors(), DIFFERS);
+    }
+
+    #[test]
+    fn a_run_stop_that_names_an_evaluation_is_taken_for_one() {
+        let mut case = Case::gpt3();
+        let metadata = json!({"status": "success", "eval_accuracy": 2.68, "epoch_num": 1});
+        for run in &mut case.runs {
+            run.first("run_stop")["metadata"] = metadata.clone();
+        }
+        assert_eq!(case.errors(), DIFFERS);
+    }
+
+    #[test]
+    fn a_key_like_the_count_of_samples_matters_where_that_is_the_point() {
+        let mut case = Case::lora();
+        case.set("submission_benchmark", "bert");
+        case.set("global_batch_size", 448);
+        case.set("train_samples", 3_000_000);
+        case.options.bert_train_samples = true;
+        case.options.only = vec![Check::Rcp];
+        assert!(case.errors().is_empty());
+        for run in &mut case.runs {
+            let mut rate = run.first("train_samples").clone();
+            (rate["key"], rate["value"]) = (json!("train_samples_per_second"), json!(5000));
+            let stop = run.0.iter().position(|record| record["key"] == "run_stop");
+            run.0.insert(stop.unwrap(), rate);
+        }
+        assert_eq!(case.errors(), DIFFERS);
     }
 
     #[test]
