@@ -37,7 +37,12 @@ fn saved_forms_give_the_same_result() {
         for figures in ["runs", "rcp", "score"] {
             assert_eq!(outcome.json()["results"][0][figures], expected[0][figures]);
         }
-        assert_eq!(outcome.codes("error").len(), usize::from(official_differs));
+        let errors = outcome.codes("error");
+        if official_differs {
+            assert_eq!(errors, ["official-checker-differs"]);
+        } else {
+            assert!(errors.is_empty(), "{errors:?}");
+        }
     }
     let renamed = clean
         .remove(&first)
@@ -250,7 +255,9 @@ fn checking_leaves_the_tree_unchanged() {
 fn report_on_threads(package: &Package, threads: &str) -> String {
     let mut check = command(package.root());
     check.args([".", "--format", "json"]);
-    finish(check.env("RAYON_NUM_THREADS", threads)).stdout
+    let outcome = finish(check.env("RAYON_NUM_THREADS", threads));
+    assert_eq!(outcome.status, 1);
+    outcome.stdout
 }
 
 #[test]

@@ -37,7 +37,7 @@ impl Records {
         let lines: Vec<String> = self
             .0
             .iter()
-            .map(|record| format!("{MARKER}{record}\n"))
+            .map(|record| format!("{MARKER}{}\n", in_pythons_spacing(record)))
             .collect();
         lines.concat()
     }
@@ -75,6 +75,13 @@ impl Records {
     pub fn delay(&mut self, key: &str, seconds: f64) {
         self.first(key)["time_ms"] = json!(self.time_of(key) + seconds * 1000.0);
     }
+}
+
+/// As real logs have it, so that the tests take the reader's short cuts.
+fn in_pythons_spacing(record: &Value) -> String {
+    let indented = format!("{record:#}");
+    let lines: Vec<&str> = indented.lines().map(str::trim_start).collect();
+    lines.join("\n").replace(",\n", ", ").replace('\n', "")
 }
 
 /// A package with one result. Its files are written when it is checked.

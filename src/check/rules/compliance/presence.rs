@@ -151,6 +151,19 @@ mod tests {
     }
 
     #[test]
+    fn one_of_many_like_records_may_not_lack_a_field() {
+        let mut case = Case::gpt3();
+        let run = case.run(0);
+        let first = run.0.iter().position(|it| it["key"] == "eval_accuracy");
+        let first = first.unwrap();
+        run.0.splice(first..first, vec![run.0[first].clone(); 9]);
+        let metadata = run.0[first + 7]["metadata"].as_object_mut().unwrap();
+        metadata.shift_remove("epoch_num").unwrap();
+        let line = case.finding("metadata-missing").line;
+        assert_eq!(line, Some(first as u64 + 8));
+    }
+
+    #[test]
     fn a_copy_is_a_warning_and_another_value_a_fault() {
         let mut case = Case::gpt3();
         let copy = case.run(0).first("train_samples").clone();

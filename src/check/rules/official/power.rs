@@ -135,8 +135,8 @@ mod tests {
     #[test]
     fn what_crashes_the_summarizer_still_has_its_energy_shown() {
         for (old, new) in [
-            (":5000,", r#":"5000","#),
-            (":0.94,", r#":"0.94","#),
+            (": 5000,", r#": "5000","#),
+            (": 0.94,", r#": "0.94","#),
             ("\n", "\x1b[0m\n"),
             ("\n", "\n:::MLLOG {\"key\": \"x\"}\n"),
         ] {
