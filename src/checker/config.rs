@@ -15,6 +15,8 @@ use crate::report::check::Format;
 use crate::{codes, package, text};
 
 const FILE_NAME: &str = "rcp-check.toml";
+/// Files of version 1 may name this code, which no finding has.
+const RETIRED_CODE: &str = "estimate-stock-stack";
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -49,15 +51,19 @@ pub struct CheckConfig {
     _quiet: bool,
 }
 
+/// `None` for the retired code.
 #[derive(Deserialize)]
 #[serde(try_from = "String")]
-pub struct KnownCode(pub &'static Code);
+pub struct KnownCode(pub Option<&'static Code>);
 
 impl TryFrom<String> for KnownCode {
     type Error = codes::UnknownCode;
 
     fn try_from(name: String) -> Result<Self, Self::Error> {
-        codes::find(&name).map(Self)
+        if name == RETIRED_CODE {
+            return Ok(Self(None));
+        }
+        Ok(Self(Some(codes::find(&name)?)))
     }
 }
 

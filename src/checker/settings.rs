@@ -85,7 +85,7 @@ fn loosening(request: &Request, config: &CheckConfig) -> Option<String> {
     if let Some((key, _)) = keys.iter().find(|(_, loosens)| *loosens) {
         return Some(format!("`{key}`"));
     }
-    for code in config.allow.iter().map(|code| code.0) {
+    for code in config.allow.iter().filter_map(|code| code.0) {
         let mut requested = request.allow.iter().chain(&request.deny);
         if code.severity == Severity::Error && !requested.any(|name| name == code.name) {
             return Some(format!("`allow` of the error {}", code.name));
@@ -140,11 +140,11 @@ fn policy(request: &Request, config: &CheckConfig) -> Result<Policy, Error> {
         hide: Vec::new(),
         strict: request.strict || request.werror || config.strict || config.werror,
     };
-    let denied = config.deny.iter().map(|code| code.0);
+    let denied = config.deny.iter().filter_map(|code| code.0);
     policy
         .deny
         .extend(denied.filter(|code| !policy.allow.contains(code)));
-    let allowed = config.allow.iter().map(|code| code.0);
+    let allowed = config.allow.iter().filter_map(|code| code.0);
     match request.config {
         // The package under review must not choose what its reviewer sees.
         ConfigSource::Nearest if request.review => {}
@@ -186,6 +186,12 @@ mod tests {
     #[test]
     fn the_round_hidden_warnings_and_strictness_do_not() {
         let source = "ruleset = 4.1\nallow = ['key-repeated']\nstrict = true\nrcp-bypass = false";
+        assert!(!loosens(source, &Request::default()));
+    }
+
+    #[test]
+    fn a_stored_file_may_name_the_retired_code() {
+        let source = "allow = ['estimate-stock-stack']\ndeny = ['estimate-stock-stack']";
         assert!(!loosens(source, &Request::default()));
     }
 
