@@ -3,41 +3,55 @@
 //! Login nodes have many cores and tight limits on processes and address space. Left to itself,
 //! rayon asks for a thread on each core and panics if one does not start.
 
-use std::sync::Once;
+use std::sync::OnceLock;
 use std::sync::mpsc::{self, Sender};
-use std::{env, fs, io, thread};
+use std::{env, fs, io, mem, process, thread};
 
 use rayon::{ThreadBuilder, ThreadPoolBuilder};
 
 /// The address space to leave for each thread, most of which glibc reserves for its heap.
 const ADDRESS_SPACE_PER_THREAD: u64 = 256 << 20;
 
-/// Starts rayon's global pool, unless the process has one already.
+/// Readies the calling thread for parallel work. The first call starts rayon's global pool.
 pub fn start() {
-    static STARTED: Once = Once::new();
-    STARTED.call_once(|| {
-        let wanted = wanted_count();
-        let mut workers = Vec::new();
-        while workers.len() < wanted {
-            match start_worker() {
-                Ok(worker) => workers.push(worker),
-                Err(_) => break,
-            }
+    static POOL_OWNER: OnceLock<Option<u32>> = OnceLock::new();
+    // A forked process, such as one of Python's `multiprocessing`, has the pool but no threads.
+    if *POOL_OWNER.get_or_init(start_global_pool) != Some(process::id()) {
+        work_alone();
+    }
+}
+
+/// Makes the calling thread a pool of its own, which then does all the parallel work that it starts.
+fn work_alone() {
+    let builder = ThreadPoolBuilder::new().num_threads(1).use_current_thread();
+    // This fails only if the thread is in a pool already.
+    if let Ok(pool) = builder.build() {
+        mem::forget(pool);
+    }
+}
+
+/// Gives the id of this process, unless no thread would start.
+fn start_global_pool() -> Option<u32> {
+    let wanted = wanted_count();
+    let mut workers = Vec::new();
+    while workers.len() < wanted {
+        match start_worker() {
+            Ok(worker) => workers.push(worker),
+            Err(_) => break,
         }
-        // Either call fails only if there is a pool, and the idle workers then end.
-        let builder = ThreadPoolBuilder::new();
-        if workers.is_empty() {
-            let _ = builder.num_threads(1).use_current_thread().build_global();
-            return;
-        }
-        let _ = builder
-            .num_threads(workers.len())
-            .spawn_handler(|task| {
-                let worker = &workers[task.index()];
-                worker.send(task).map_err(|_| io::ErrorKind::Other.into())
-            })
-            .build_global();
-    });
+    }
+    if workers.is_empty() {
+        return None;
+    }
+    // This fails only if there is a pool, and the idle workers then end.
+    let _ = ThreadPoolBuilder::new()
+        .num_threads(workers.len())
+        .spawn_handler(|task| {
+            let worker = &workers[task.index()];
+            worker.send(task).map_err(|_| io::ErrorKind::Other.into())
+        })
+        .build_global();
+    Some(process::id())
 }
 
 /// A thread that waits to be given its place in the pool.

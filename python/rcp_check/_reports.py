@@ -56,15 +56,22 @@ class CheckReport(Record):
 
 
 class Reference(Record):
-    """A benchmark's reference convergence points. The means are there if a batch size was given."""
+    """A benchmark's reference convergence points. The means are there if a batch size was given.
 
+    It is false if the rules forbid that batch size.
+    """
+
+    passed: bool
     benchmark: str
     ruleset: str
     unit: str
-    reference_mean: float | None
-    min_mean: float | None
+    reference_mean: float | None = None
+    min_mean: float | None = None
     entries: Table[Record]
     findings: Table[Finding]
+
+    def __bool__(self) -> bool:
+        return self.passed
 
     def to_pandas(self) -> pandas.DataFrame:
         """A data frame of the entries."""
@@ -116,12 +123,16 @@ class Plan(Record):
 
 
 class PlanReport(Record):
-    """The best ways to run a job, with the best first."""
+    """The best ways to run a job, with the best first. It is false if none fits or meets the target."""
 
+    succeeded: bool
     count: int | None
     plans: Table[Plan]
     scaling: Table[Record]
     findings: Table[Finding]
+
+    def __bool__(self) -> bool:
+        return self.succeeded
 
     def to_pandas(self) -> pandas.DataFrame:
         """A data frame of the plans."""

@@ -1,5 +1,6 @@
 import json
 import math
+import multiprocessing
 import pickle
 import subprocess
 import sys
@@ -63,6 +64,20 @@ def test_a_failed_check_is_false_and_raises_nothing():
     assert rcp_check.check("fixtures/too-fast", rcp_bypass=True).passed
 
 
+def test_a_forbidden_batch_size_and_a_missed_target_are_false():
+    assert rcp_check.reference("gpt3").reference_mean is None
+    assert rcp_check.reference("deepseekv3_671b", gbs=16384) and rcp_check.plan(**JOB)
+    assert not rcp_check.reference("deepseekv3_671b", gbs=8)
+    assert not rcp_check.plan(**JOB, target_minutes=1)
+
+
+def test_a_forked_process_can_check():
+    assert rcp_check.check(PACKAGE)
+    with multiprocessing.get_context("fork").Pool(2) as pool:
+        pending = pool.map_async(rcp_check.check, [PACKAGE, "fixtures/too-fast"] * 2)
+        assert [report.passed for report in pending.get(timeout=120)] == [True, False] * 2
+
+
 def test_results_go_into_pandas_in_one_call():
     report = rcp_check.check(PACKAGE)
     minutes = [result.score.minutes for result in report.results]
@@ -108,6 +123,10 @@ def test_a_missing_file_raises_pythons_own_error(function):
         (lambda: rcp_check.reference("gpt3", gbs=0), "gbs"),
         (lambda: rcp_check.check(PACKAGE, only="sedes"), "only"),
         (lambda: rcp_check.check(PACKAGE, ruleset="four"), "ruleset"),
+        (lambda: rcp_check.check(PACKAGE, ruleset="9.9"), "ruleset"),
+        (lambda: rcp_check.reference("gpt3", ruleset="9.9"), "ruleset"),
+        (lambda: rcp_check.plan(**JOB, ruleset="9.9"), "ruleset"),
+        (lambda: rcp_check.check(PACKAGE, deny="seed-resued"), "deny"),
         (lambda: rcp_check.plan(**JOB, target_minutes=math.nan), "target_minutes"),
     ],
 )
@@ -140,25 +159,26 @@ def test_a_misspelt_keyword_gets_a_hint():
         rcp_check.estimate(**JOB, precison="fp8")
 
 
-def test_other_threads_run_while_it_works():
+@pytest.mark.parametrize("arguments", CALLS)
+def test_other_threads_run_while_it_works(arguments):
     has_begun = threading.Event()
     has_ended = threading.Event()
 
-    def search():
+    def work():
         has_begun.set()
         for _ in range(20):
-            rcp_check.plan(**JOB)
+            CALLS[arguments]()
         has_ended.set()
 
     # With no switches by the clock, this thread wakes early only if the other lets go of the GIL.
     interval = sys.getswitchinterval()
     sys.setswitchinterval(1000)
     try:
-        worker = threading.Thread(target=search)
+        worker = threading.Thread(target=work)
         worker.start()
         has_begun.wait()
         woke_early = not has_ended.is_set()
         worker.join()
     finally:
         sys.setswitchinterval(interval)
-    assert woke_early
+    assert woke_early and has_ended.is_set()

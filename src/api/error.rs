@@ -47,7 +47,7 @@ pub enum Error {
         /// What is wrong with the record.
         reason: String,
     },
-    /// The data is unusable, or lacks the round or the benchmark that was asked for.
+    /// The data is unusable, or lacks the benchmark that was asked for.
     #[error(transparent)]
     Data(Cause),
     /// Nothing could be checked.
@@ -72,19 +72,30 @@ impl Error {
 
 impl From<catalog::Error> for Error {
     fn from(error: catalog::Error) -> Self {
-        Self::Data(error.into())
+        match &error {
+            catalog::Error::UnknownRound { known, .. } => {
+                Self::invalid("ruleset", format!("{error}: {known}"))
+            }
+            _ => Self::Data(error.into()),
+        }
     }
 }
 
 impl From<authoring::Error> for Error {
     fn from(error: authoring::Error) -> Self {
-        Self::Data(error.into())
+        match error {
+            authoring::Error::Catalog(cause) => cause.into(),
+            other => Self::Data(other.into()),
+        }
     }
 }
 
 impl From<published::Error> for Error {
     fn from(error: published::Error) -> Self {
-        Self::Data(error.into())
+        match error {
+            published::Error::Catalog(cause) => cause.into(),
+            other => Self::Data(other.into()),
+        }
     }
 }
 
@@ -137,6 +148,10 @@ impl From<sim::Error> for Error {
             sim::Error::NoEpoch(_) => Self::MissingInputs(vec![Input::EpochSamples]),
             sim::Error::LacksPrecision { .. } => Self::invalid(Input::Precision.name(), error),
             sim::Error::Job(cause) => cause.into(),
+            sim::Error::Data(cause) => match cause.downcast::<catalog::Error>() {
+                Ok(cause) => Self::from(*cause),
+                Err(other) => Self::Simulate(other),
+            },
             other => Self::Simulate(other.into()),
         }
     }

@@ -6,6 +6,7 @@ use super::job::Job;
 use crate::catalog::Catalog;
 use crate::forecast;
 use crate::report::json;
+use crate::threads;
 
 /// The time and memory of one job.
 #[derive(Clone, Debug)]
@@ -45,6 +46,7 @@ pub struct Estimate {
 /// # Ok::<(), Error>(())
 /// ```
 pub fn estimate(job: &Job) -> Result<Estimate, Error> {
+    threads::start();
     let catalog = Catalog::load(job.data.as_deref())?;
     let mut simulator = job.simulator(&catalog)?;
     let forecast = forecast::estimate(&mut simulator, &job.inputs, &job.sources()?)?;

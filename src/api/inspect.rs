@@ -7,6 +7,7 @@ use super::finding::{Finding, public_findings};
 use super::options::{ensure_exist, ensure_not_zero, parse_optional_round};
 use crate::catalog::Catalog;
 use crate::report::json;
+use crate::threads;
 
 /// What is known of a run beyond its log. Each field does what the flag of its name does.
 #[derive(Clone, Debug, Default)]
@@ -57,6 +58,7 @@ pub struct Inspection {
 /// # Ok::<(), rcp_check::Error>(())
 /// ```
 pub fn inspect(log: impl AsRef<Path>, options: &InspectOptions) -> Result<Inspection, Error> {
+    threads::start();
     ensure_exist([&log])?;
     ensure_exist(&options.config)?;
     ensure_not_zero("gbs", options.gbs)?;

@@ -12,6 +12,7 @@ use crate::job::Input;
 use crate::log::Progress;
 use crate::report::json;
 use crate::sim;
+use crate::threads;
 
 /// What to search. Each field does what the flag of its name does.
 #[derive(Clone, Debug, Default)]
@@ -96,6 +97,7 @@ pub struct Plan {
 /// # Ok::<(), rcp_check::Error>(())
 /// ```
 pub fn plan(job: &Job, options: &PlanOptions) -> Result<PlanReport, Error> {
+    threads::start();
     ensure_valid(options)?;
     let mut inputs = job.inputs.clone();
     let mut search = sim::plan::Options {
@@ -119,7 +121,7 @@ pub fn plan(job: &Job, options: &PlanOptions) -> Result<PlanReport, Error> {
     let forecast = forecast::plan(&mut simulator, &inputs, &sources, &search, &progress)?;
     let plans = &forecast.result;
     Ok(PlanReport {
-        succeeded: plans.succeeded(),
+        succeeded: plans.succeeded,
         count: plans.count,
         plans: plans.plans.iter().map(public_plan).collect(),
         findings: public_findings(&plans.findings),

@@ -9,6 +9,7 @@ use crate::authoring::{self, ShowOptions};
 use crate::catalog::Catalog;
 use crate::convergence::Method;
 use crate::report::json;
+use crate::threads;
 
 /// Which reference to look at. Each field does what the flag of its name does.
 #[derive(Clone, Debug, Default)]
@@ -28,6 +29,8 @@ pub struct ReferenceOptions {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct ReferenceReport {
+    /// False if the rules forbid the batch size.
+    pub passed: bool,
     /// The reference's mean at the batch size, if one was given and has a reference.
     pub reference_mean: Option<f64>,
     /// The lowest mean that passes there.
@@ -51,6 +54,7 @@ pub struct ReferenceReport {
 /// # Ok::<(), rcp_check::Error>(())
 /// ```
 pub fn reference(benchmark: &str, options: &ReferenceOptions) -> Result<ReferenceReport, Error> {
+    threads::start();
     ensure_not_zero("gbs", options.gbs)?;
     let query = ShowOptions {
         benchmark: benchmark.to_owned(),
@@ -62,6 +66,7 @@ pub fn reference(benchmark: &str, options: &ReferenceOptions) -> Result<Referenc
     let shown = authoring::show(&Catalog::load(options.data.as_deref())?, &query)?;
     let outlook = shown.outlook.as_ref();
     Ok(ReferenceReport {
+        passed: shown.passed,
         reference_mean: outlook.and_then(|outlook| outlook.limit.reference_mean),
         min_mean: outlook.and_then(|outlook| outlook.limit.min_mean),
         findings: public_findings(&shown.findings),

@@ -159,7 +159,7 @@ pub fn run(args: &Args, catalog: &Catalog) -> Result<Status> {
         report::plan::render,
         report::html::plan,
     )?;
-    Ok(Status::of(plans.result.succeeded()))
+    Ok(Status::of(plans.result.succeeded))
 }
 
 fn print<T: Serialize>(

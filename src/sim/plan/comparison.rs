@@ -146,7 +146,7 @@ fn listed_or(listed: &[String], stated: &Option<String>) -> Vec<Option<String>> 
 
 fn planned_row(plans: Plans, only_count: Option<u32>) -> ComparisonRow {
     ComparisonRow {
-        succeeded: plans.succeeded(),
+        succeeded: plans.succeeded,
         benchmark: plans.benchmark,
         ruleset: plans.ruleset,
         accelerator: plans.accelerator,

@@ -14,6 +14,8 @@ use crate::sim::estimate::Estimate;
 #[derive(Debug, Serialize)]
 #[non_exhaustive]
 pub struct Plans {
+    /// A plan fits, and reaches the target if there is one.
+    pub succeeded: bool,
     /// The benchmark, if there is one.
     pub benchmark: Option<String>,
     /// The round whose rules and RCPs apply.
@@ -116,17 +118,6 @@ impl Plan {
         self.estimate
             .time_to_train_minutes
             .unwrap_or(self.estimate.step_seconds / 60.0)
-    }
-}
-
-impl Plans {
-    /// Whether there is a plan, and it meets the target if there is one.
-    pub fn succeeded(&self) -> bool {
-        let misses_target = self
-            .target
-            .as_ref()
-            .is_some_and(|target| target.count.is_none());
-        !self.plans.is_empty() && !misses_target
     }
 }
 

@@ -71,7 +71,9 @@ pub fn scan(
         minutes,
         count: meeting.map(|point| point.count),
     });
+    let misses_target = target.is_some() && meeting.is_none();
     Plans {
+        succeeded: !ranking.plans.is_empty() && !misses_target,
         benchmark: None,
         ruleset: None,
         accelerator: searcher.accelerator().0.to_owned(),
