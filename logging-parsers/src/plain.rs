@@ -97,6 +97,7 @@ fn after_any_number(text: &[u8]) -> Option<&[u8]> {
     after_number(text)
 }
 
+/// The length of the number that starts `block`. `None` leaves it to [`after_number`].
 #[inline(always)]
 fn unsigned_decimal_length(block: &[u8; 32]) -> Option<usize> {
     let stops = non_digit_bits(block.first_chunk()?);
@@ -107,6 +108,7 @@ fn unsigned_decimal_length(block: &[u8; 32]) -> Option<usize> {
     if block[whole] == b',' || block[whole] == b'}' {
         return Some(whole);
     }
+    // `stops & (stops - 1)` clears the lowest bit, which is the point's.
     let stops_behind_point = (stops & (stops - 1)) | non_digit_bits(block.last_chunk()?) << 16;
     let length = stops_behind_point.trailing_zeros() as usize;
     if block[whole] == b'.' && length > whole + 1 && *block.get(length)? != b'e' {

@@ -1,8 +1,7 @@
 //! What can be wrong with the description of a job.
 
 use super::input::Input;
-use super::model::MAX_LAYERS;
-use super::values::MAX_SIZE;
+use super::values::{MAX_LAYERS, MAX_SIZE};
 
 /// A job that cannot be as it is described.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]

@@ -6,7 +6,7 @@ use super::error::{Error, ShapeFault};
 use super::input::Input;
 use super::shard::{AttentionShard, LayerShard, Projection, Split};
 use super::terms::{ModelKind, Module};
-use super::values::MAX_SIZE;
+use super::values::{MAX_LAYERS, MAX_SIZE};
 
 /// Sizes of a decoder-only transformer. A size of 0 turns its feature off.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -46,8 +46,6 @@ pub struct Model {
     pub source: String,
     pub notes: Option<String>,
 }
-
-pub const MAX_LAYERS: u32 = 4096;
 
 fn require(input: Input, size: u32) -> Result<(), Error> {
     if size == 0 {

@@ -8,6 +8,7 @@ use crate::catalog::{Month, RoundId};
 
 /// No size, batch or machine is larger. Products of three such numbers still fit the arithmetic.
 pub const MAX_SIZE: u32 = 1 << 24;
+pub const MAX_LAYERS: u32 = 4096;
 const THOUSANDS_SEPARATORS: [char; 6] = [',', '_', ' ', '\'', '\u{a0}', '\u{202f}'];
 /// Token counts are usually given as `15T`, `300B` or `20M`.
 const UNITS: [(char, f64); 3] = [('M', 1e6), ('B', 1e9), ('T', 1e12)];

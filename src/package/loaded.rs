@@ -39,7 +39,7 @@ impl ResultFiles {
             power: PowerFolder::load(folder),
             ..Self::default()
         };
-        // That is loaded only if the file is there and may be read.
+        // `SideFiles` has left it out if it is missing, or is a link out of the package.
         if files.side.scaling.is_some() {
             files.scaling = ScalingFile::load(&folder.path);
         }

@@ -39,9 +39,8 @@ pub(super) fn span(text: &[u8], from: &[u8], to: &[u8]) -> Range<usize> {
 pub(super) fn time(text: &[u8]) -> Option<(f64, &[u8])> {
     let at_time = text.strip_prefix(br#"{"namespace": "", "time_ms": "#)?;
     let (digits, rest) = at_time.split_first_chunk::<TIME_DIGITS>()?;
-    if digits[0] == b'0'
-        || non_digit_bits(at_time.first_chunk()?).trailing_zeros() != TIME_DIGITS as u32
-    {
+    let digit_count = non_digit_bits(at_time.first_chunk::<16>()?).trailing_zeros();
+    if digits[0] == b'0' || digit_count as usize != TIME_DIGITS {
         return None;
     }
     let (high, low) = (*digits.first_chunk()?, *digits.last_chunk()?);

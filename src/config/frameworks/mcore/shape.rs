@@ -5,7 +5,7 @@ use super::pattern::{self, LayerPattern};
 use crate::config::reader::{Found, Reader};
 use crate::config::syntax::whole_number;
 use crate::job::Input;
-use crate::job::model::MAX_LAYERS;
+use crate::job::values::MAX_LAYERS;
 use crate::text;
 
 const SIZES: [(Input, &[&str]); 6] = [
