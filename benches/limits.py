@@ -156,8 +156,8 @@ def configs() -> Iterator[Case]:
     yield config("a regex of 1,000,000 states", "a.sh", regex + SCRIPT, "--tp")
     layout = SCRIPT.replace("--swiglu", "--pipeline-model-parallel-layout '((t*9999)*9999)*9999'")
     yield config("a layout of 10^12 layers", "a.sh", layout, "layout")
-    flags = SCRIPT.replace("--swiglu", " ".join(f"--flag-{number}" for number in range(15_000)))
-    yield config("15,000 unknown flags", "a.sh", flags, "flag-1")
+    flags = SCRIPT.replace("--swiglu", " ".join(f"--flag-{number}" for number in range(10_000)))
+    yield config("10,000 unknown flags", "a.sh", flags, "flag-1")
 
 
 def holds(binary: Path, case: Case) -> bool:

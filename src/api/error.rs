@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use crate::forecast::OpenInput;
 use crate::job::{self, Input};
 use crate::results::published;
-use crate::{authoring, catalog, checker, forecast, inspect, sim, text};
+use crate::{authoring, catalog, check, checker, forecast, inspect, sim, text};
 
 /// The error of the part that gave up. Its `Display` and its sources say why.
 pub type Cause = Box<dyn std::error::Error + Send + Sync>;
@@ -109,7 +109,8 @@ impl From<checker::Error> for Error {
     fn from(error: checker::Error) -> Self {
         match error {
             checker::Error::BadRound(reason) => Self::invalid("ruleset", reason),
-            checker::Error::Catalog(cause) => cause.into(),
+            checker::Error::Catalog(cause)
+            | checker::Error::Check(check::Error::Catalog(cause)) => cause.into(),
             other => Self::Check(other.into()),
         }
     }
