@@ -74,6 +74,14 @@ fn batch_sizes_outside_the_entries_are_explained() {
 }
 
 #[test]
+fn a_batch_size_above_every_entry_is_refused_first() {
+    let refused = run("rcp show gpt3 --gbs 8193");
+    assert_eq!(refused.status, 1);
+    assert!(refused.stdout.starts_with("error[rcp-missing]"));
+    assert_eq!(run("rcp show gpt3 --gbs 8192").status, 0);
+}
+
+#[test]
 fn a_forbidden_batch_size_is_refused_first() {
     for command in ["rcp show", "rules"] {
         let refused = run(&format!("{command} deepseekv3_671b --gbs 1024"));

@@ -11,7 +11,8 @@ use crate::authoring::entry::{self, Standard};
 use crate::authoring::error::Error;
 use crate::catalog::rules::RuleBook;
 use crate::catalog::{Catalog, RoundId};
-use crate::convergence::{Curve, Method};
+use crate::check::rcp;
+use crate::convergence::{Curve, Match, Method};
 use crate::finding::Finding;
 
 /// What [`show`] is asked.
@@ -37,7 +38,7 @@ pub struct Shown {
     pub overview: Overview,
     #[serde(flatten)]
     pub outlook: Option<Outlook>,
-    /// False if the rules forbid the batch size.
+    /// False if the rules forbid the batch size, or no RCP covers it.
     pub passed: bool,
     pub findings: Vec<Finding>,
     #[serde(skip)]
@@ -60,8 +61,12 @@ pub fn show(catalog: &Catalog, options: &ShowOptions) -> Result<Shown, Error> {
     let mut outlook = None;
     if let Some(size) = options.batch_size {
         let round = reference.round.id;
+        let found = Outlook::new(reference, options.method, size, options.seed);
         findings.extend(entry::forbidden_batch_size(size, &standard.rules, round));
-        outlook = Some(Outlook::new(reference, options.method, size, options.seed));
+        if found.limit.matched == Match::None {
+            findings.push(uncovered(size));
+        }
+        outlook = Some(found);
     }
     let passed = findings.is_empty();
     for entry in reference.entries() {
@@ -81,6 +86,14 @@ pub fn show(catalog: &Catalog, options: &ShowOptions) -> Result<Shown, Error> {
         findings,
         curve: reference.curve(options.method),
     })
+}
+
+fn uncovered(batch_size: u64) -> Finding {
+    rcp::MISSING
+        .finding(format!(
+            "batch size {batch_size} is above every RCP, so no closed result passes"
+        ))
+        .with_help("choose a smaller batch size, or have reference runs made at this one")
 }
 
 fn load(catalog: &Catalog, options: &ShowOptions) -> Result<ChosenReference, Error> {

@@ -46,7 +46,7 @@ pub fn text(shown: &Shown, histogram: Histogram) -> String {
     ];
     // What a forbidden batch size would be held to is of no use to anyone.
     if let Some(outlook) = &shown.outlook
-        && shown.passed
+        && (shown.passed || outlook.limit.matched == Match::None)
     {
         parts.push(standing(outlook));
         parts.extend(amounts_table(outlook, overview.heading.unit));
