@@ -36,9 +36,10 @@ fn faults_of_example(folder: &Path, example: &str) -> Vec<String> {
     if outcome.status.to_string() != status {
         return vec![format!("{command}: {outcome:?}")];
     }
+    let printed = Vec::from_iter(outcome.stdout.lines().chain(outcome.stderr.lines()));
     shown
         .lines()
-        .filter(|line| !outcome.stdout.contains(line) && !outcome.stderr.contains(line))
+        .filter(|line| !line.is_empty() && !printed.contains(line))
         .map(|line| format!("{command} does not print {line:?}"))
         .collect()
 }
@@ -50,6 +51,8 @@ fn the_examples_run() {
     let mut faults = Vec::new();
     for page in pages() {
         let scratch = tempfile::tempdir().unwrap();
+        // As in a checkout, whose root some reports give their paths from.
+        fs::create_dir(scratch.path().join(".git")).unwrap();
         for folder in ["fixtures", "rcp"] {
             for (path, bytes) in support::tree(Path::new(ROOT).join(folder)) {
                 support::write(scratch.path().join(folder).join(path), bytes);
