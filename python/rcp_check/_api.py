@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import difflib
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Union
+from collections.abc import Iterable, Mapping
 
 from . import _native
+from ._keywords import Counts, Names, Path, Paths, Round, Setting, Whole, as_text, listed, names, round_name, whole
 from ._record import Table, parse
 from ._reports import (
     CheckReport,
@@ -22,13 +21,6 @@ from ._reports import (
     Reference,
     Result,
 )
-
-Path = Union[str, "os.PathLike[str]"]
-Paths = Union[Path, Iterable[Path], None]
-Names = Union[str, Iterable[str], None]
-Counts = Union[int, Iterable[int], None]
-Round = Union[str, float]
-Setting = Union[str, float, bool, Sequence[Union[int, str]], None]
 
 
 def check(
@@ -53,14 +45,14 @@ def check(
 ) -> CheckReport:
     """Checks logs, results, packages, archives or whole rounds, as `rcp-check check` does."""
     keywords = {
-        "ruleset": _round(ruleset),
-        "only": _listed(only),
+        "ruleset": round_name(ruleset),
+        "only": names(only),
         "method": method,
         "review": review,
         "strict": strict,
         "werror": werror,
-        "allow": _listed(allow),
-        "deny": _listed(deny),
+        "allow": names(allow),
+        "deny": names(deny),
         "config": config,
         "no_config": no_config,
         "data": data,
@@ -70,7 +62,7 @@ def check(
         "rcp_bypass": rcp_bypass,
         "seed_checker_bypass": seed_checker_bypass,
     }
-    report = _native.check(_listed(path), keywords)
+    report = _native.check(listed(path), keywords)
     return parse(CheckReport, report, results=Result, findings=Finding)
 
 
@@ -78,12 +70,21 @@ def reference(
     benchmark: Path,
     *,
     ruleset: Round | None = None,
-    gbs: int | None = None,
+    gbs: Whole | None = None,
+    unpruned: bool = False,
+    seed: Whole = 0,
     method: str | None = None,
     data: Path | None = None,
 ) -> Reference:
     """Looks up the RCPs of a benchmark or a file, as `rcp-check rcp show` does."""
-    keywords = {"ruleset": _round(ruleset), "gbs": gbs, "method": method, "data": data}
+    keywords = {
+        "ruleset": round_name(ruleset),
+        "gbs": whole("gbs", gbs),
+        "unpruned": unpruned,
+        "seed": whole("seed", seed),
+        "method": method,
+        "data": data,
+    }
     return parse(Reference, _native.reference(os.fspath(benchmark), keywords), findings=Finding)
 
 
@@ -92,19 +93,19 @@ def inspect(
     *,
     ruleset: Round | None = None,
     benchmark: str | None = None,
-    gbs: int | None = None,
-    count: int | None = None,
+    gbs: Whole | None = None,
+    count: Whole | None = None,
     config: Paths = None,
     strict: bool = False,
     data: Path | None = None,
 ) -> Inspection:
     """Reads the log of one run as far as it has been written, as `rcp-check inspect` does."""
     keywords = {
-        "ruleset": _round(ruleset),
+        "ruleset": round_name(ruleset),
         "benchmark": benchmark,
-        "gbs": gbs,
-        "count": count,
-        "config": _listed(config),
+        "gbs": whole("gbs", gbs),
+        "count": whole("count", count),
+        "config": listed(config),
         "strict": strict,
         "data": data,
     }
@@ -125,17 +126,17 @@ def estimate(
     """Estimates step time, time to train and memory, as `rcp-check estimate` does.
 
     The inputs are its flags with underscores, such as `benchmark`, `accelerator`, `count`, `gbs`
-    and `kv_heads`.
+    and `kv_heads`. `rcp-check estimate --help` describes them all.
     """
     keywords = {
-        "config": _listed(config),
+        "config": listed(config),
         "system": system,
-        "measured": _listed(measured),
-        "measured_with": _as_text(measured_with or {}),
-        "specs": _listed(specs),
+        "measured": listed(measured),
+        "measured_with": as_text("measured_with", measured_with or {}),
+        "specs": listed(specs),
         "profile": profile,
         "data": data,
-        "inputs": _as_text(inputs),
+        "inputs": as_text("inputs", inputs),
     }
     return parse(Estimate, _native.estimate(keywords), findings=Finding)
 
@@ -144,7 +145,7 @@ def plan(
     *,
     count: Counts = None,
     target_minutes: float | None = None,
-    top: int | None = None,
+    top: Whole | None = None,
     price: float | None = None,
     exhaustive: bool = False,
     config: Paths = None,
@@ -161,19 +162,19 @@ def plan(
     The inputs are those of `estimate`. Any that is given is held fixed.
     """
     keywords = {
-        "count": _listed(count),
+        "count": [whole("count", each) for each in listed(count)],
         "target_minutes": target_minutes,
-        "top": top,
+        "top": whole("top", top),
         "price": price,
         "exhaustive": exhaustive,
-        "config": _listed(config),
+        "config": listed(config),
         "system": system,
-        "measured": _listed(measured),
-        "measured_with": _as_text(measured_with or {}),
-        "specs": _listed(specs),
+        "measured": listed(measured),
+        "measured_with": as_text("measured_with", measured_with or {}),
+        "specs": listed(specs),
         "profile": profile,
         "data": data,
-        "inputs": _as_text(inputs),
+        "inputs": as_text("inputs", inputs),
     }
     return parse(PlanReport, _native.plan(keywords), plans=Plan, findings=Finding)
 
@@ -193,11 +194,11 @@ def published(
     A filter takes one value or several.
     """
     keywords = {
-        "ruleset": [_round(each) for each in _listed(ruleset)],
-        "benchmark": _listed(benchmark),
-        "accelerator": _listed(accelerator),
-        "count": _listed(count),
-        "submitter": _listed(submitter),
+        "ruleset": names(ruleset),
+        "benchmark": names(benchmark),
+        "accelerator": names(accelerator),
+        "count": [whole("count", each) for each in listed(count)],
+        "submitter": names(submitter),
         "division": division,
         "data": data,
     }
@@ -209,30 +210,4 @@ def read_log(path: Path) -> Table[LogRecord]:
 
     A damaged record raises `Error`, so that none goes missing unnoticed.
     """
-    return Table(LogRecord(fields) for fields in _native.read_log(path))
-
-
-def _round(ruleset: Round | None) -> str | None:
-    return None if ruleset is None else str(ruleset)
-
-
-def _listed(value: Any) -> list[Any]:
-    if value is None:
-        return []
-    if isinstance(value, (str, bytes)) or not isinstance(value, Iterable):
-        return [value]
-    return list(value)
-
-
-def _as_text(inputs: Mapping[str, Setting]) -> list[tuple[str, str]]:
-    """The inputs as they would be typed after their flags."""
-    known = _native.input_names()
-    texts = []
-    for name, value in inputs.items():
-        if name not in known:
-            close = difflib.get_close_matches(name, known, n=1)
-            hint = f"; did you mean {close[0]!r}?" if close else ""
-            raise TypeError(f"there is no input {name!r}{hint}")
-        if value is not None:
-            texts.append((name, "/".join(str(item) for item in _listed(value))))
-    return texts
+    return Table((LogRecord(fields) for fields in _native.read_log(path)), LogRecord)

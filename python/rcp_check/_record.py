@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, SupportsIndex, TypeVar, overload
 
 if TYPE_CHECKING:
     import pandas
 
 RecordType = TypeVar("RecordType", bound="Record")
+SHOWN_ROWS = 5
 
 
 class Record(Mapping[str, Any]):
@@ -47,13 +48,37 @@ class Record(Mapping[str, Any]):
 class Table(list[RecordType]):
     """A list of records."""
 
+    def __init__(self, rows: Iterable[RecordType] = (), kind: type[Record] = Record) -> None:
+        super().__init__(rows)
+        self._kind = kind
+
+    @overload
+    def __getitem__(self, index: SupportsIndex) -> RecordType: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> Table[RecordType]: ...
+
+    def __getitem__(self, index: SupportsIndex | slice) -> RecordType | Table[RecordType]:
+        if isinstance(index, slice):
+            return Table(super().__getitem__(index), self._kind)
+        return super().__getitem__(index)
+
+    def __repr__(self) -> str:
+        rows = [repr(row) for row in self[:SHOWN_ROWS]]
+        if len(self) > SHOWN_ROWS:
+            rows.append(f"<{len(self) - SHOWN_ROWS} more>")
+        return f"[{', '.join(rows)}]"
+
     def to_pandas(self) -> pandas.DataFrame:
         """A data frame with a row for each record.
 
-        A nested field becomes a column such as `score.minutes`.
+        A nested field becomes a column such as `score.minutes`. A table without rows has
+        the columns that its kind of record declares.
         """
         import pandas
 
+        if not self:
+            return pandas.DataFrame(columns=list(getattr(self._kind, "__annotations__", {})))
         return pandas.json_normalize([record.to_dict() for record in self])
 
 
@@ -61,7 +86,7 @@ def parse(kind: type[RecordType], text: str, **tables: type[Record]) -> RecordTy
     """Reads a report. `tables` gives the class of the rows of each of its main lists."""
     fields = {name: _wrapped(value) for name, value in json.loads(text).items()}
     for name, row_kind in tables.items():
-        fields[name] = Table(row_kind(row) for row in fields[name])
+        fields[name] = Table((row_kind(row) for row in fields[name]), row_kind)
     return kind(fields)
 
 

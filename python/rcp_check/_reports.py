@@ -58,7 +58,7 @@ class CheckReport(Record):
 class Reference(Record):
     """A benchmark's reference convergence points. The means are there if a batch size was given.
 
-    It is false if the rules forbid that batch size.
+    It is false if the rules forbid that batch size, or no RCP covers it.
     """
 
     passed: bool
@@ -94,13 +94,16 @@ class Inspection(Record):
 
 
 class Estimate(Record):
-    """The time and memory of one job."""
+    """The time and memory of one job. It is false if the job does not fit in memory."""
 
     step_seconds: float
     time_to_train_minutes: float | None
     fits: bool | None
     range: Record
     findings: Table[Finding]
+
+    def __bool__(self) -> bool:
+        return self.fits is not False
 
 
 class Plan(Record):
@@ -152,10 +155,16 @@ class PublishedResult(Record):
 
 
 class PublishedReport(Record):
-    """The published results that pass the filters, and the rounds that the data covers."""
+    """The published results that pass the filters, and the rounds that the data covers.
+
+    It is false if there are no results.
+    """
 
     rounds: list[str]
     results: Table[PublishedResult]
+
+    def __bool__(self) -> bool:
+        return bool(self.results)
 
     def to_pandas(self) -> pandas.DataFrame:
         """A data frame of the results."""

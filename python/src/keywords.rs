@@ -44,6 +44,8 @@ impl<'py> Keywords<'py> {
         let mut options = ReferenceOptions::default();
         options.ruleset = self.get("ruleset")?;
         options.gbs = self.get("gbs")?;
+        options.unpruned = self.get("unpruned")?;
+        options.seed = self.get("seed")?;
         options.method = self.choice("method")?.unwrap_or_default();
         options.data = self.get("data")?;
         Ok(options)

@@ -4,6 +4,7 @@
 //! released, and gives the report as JSON.
 
 mod errors;
+mod interrupts;
 mod keywords;
 mod records;
 
@@ -18,6 +19,7 @@ mod _native {
     use pyo3::types::PyDict;
 
     use crate::errors::OrRaise;
+    use crate::interrupts::interruptible;
     use crate::keywords::Keywords;
     use crate::records;
 
@@ -53,7 +55,7 @@ mod _native {
     fn plan(py: Python<'_>, keywords: Keywords<'_>) -> PyResult<String> {
         let job = keywords.job()?;
         let options = keywords.plan_options()?;
-        let report = py.detach(|| rcp_check::plan(&job, &options));
+        let report = interruptible(py, move || rcp_check::plan(&job, &options))?;
         Ok(report.or_raise()?.json)
     }
 

@@ -1,3 +1,4 @@
+import _thread
 import json
 import math
 import multiprocessing
@@ -64,11 +65,34 @@ def test_a_failed_check_is_false_and_raises_nothing():
     assert rcp_check.check("fixtures/too-fast", rcp_bypass=True).passed
 
 
-def test_a_forbidden_batch_size_and_a_missed_target_are_false():
+def test_a_report_of_what_cannot_be_done_is_false():
     assert rcp_check.reference("gpt3").reference_mean is None
     assert rcp_check.reference("deepseekv3_671b", gbs=16384) and rcp_check.plan(**JOB)
     assert not rcp_check.reference("deepseekv3_671b", gbs=8)
+    assert not rcp_check.reference("gpt3", gbs=100_000)
     assert not rcp_check.plan(**JOB, target_minutes=1)
+    assert rcp_check.estimate(**JOB, gbs=16)
+    assert not rcp_check.estimate(benchmark="llama31_405b", accelerator="b200", count=8, gbs=1152)
+    assert not rcp_check.published(count=7777)
+
+
+def test_the_cells_of_a_frame_are_taken_as_they_come():
+    row = pandas.DataFrame({"gbs": [6144, None]}).iloc[0]
+    assert rcp_check.reference("gpt3", ruleset=4.1, gbs=row.gbs).batch_size == 6144
+    with_blanks = rcp_check.estimate(**JOB, gbs=16.0, framework=math.nan, tp=pandas.NA)
+    assert with_blanks.to_dict() == rcp_check.estimate(**JOB, gbs=16).to_dict()
+
+
+def test_names_may_be_joined_by_commas():
+    assert sorted(rcp_check.check(PACKAGE, only="rcp,seeds").requested_checks) == ["rcp", "seeds"]
+
+
+def test_a_table_keeps_its_columns_when_it_is_cut_or_empty():
+    records = rcp_check.read_log(LOG)
+    assert len(records[:3].to_pandas().key) == 3
+    assert list(records[:0].to_pandas().key) == []
+    assert list(rcp_check.published(count=7777).to_pandas().minutes) == []
+    assert repr(records).endswith(f"<{len(records) - 5} more>]")
 
 
 def test_a_forked_process_can_check():
@@ -114,6 +138,12 @@ def test_a_missing_file_raises_pythons_own_error(function):
         function("nowhere")
 
 
+@pytest.mark.parametrize("keyword", ["config", "data", "custom_rcps"])
+def test_so_does_a_missing_file_that_a_keyword_names(keyword):
+    with pytest.raises(FileNotFoundError, match="nowhere"):
+        rcp_check.check(PACKAGE, **{keyword: "nowhere"})
+
+
 @pytest.mark.parametrize(
     ("call", "keyword"),
     [
@@ -126,6 +156,12 @@ def test_a_missing_file_raises_pythons_own_error(function):
         (lambda: rcp_check.check(PACKAGE, ruleset="9.9"), "ruleset"),
         (lambda: rcp_check.reference("gpt3", ruleset="9.9"), "ruleset"),
         (lambda: rcp_check.plan(**JOB, ruleset="9.9"), "ruleset"),
+        (lambda: rcp_check.reference("gpt3", gbs=True), "gbs"),
+        (lambda: rcp_check.reference("gtp3"), "benchmark"),
+        (lambda: rcp_check.estimate(benchmark="llama3_8b", accelerator="b200", count=8), "benchmark"),
+        (lambda: rcp_check.estimate(benchmark="gpt3", accelerator="b2000", count=8, gbs=2048), "accelerator"),
+        (lambda: rcp_check.estimate(**JOB, measured_with="count=8"), "measured_with"),
+        (lambda: rcp_check.published(submitter="nvdia"), "submitter"),
         (lambda: rcp_check.check(PACKAGE, deny="seed-resued"), "deny"),
         (lambda: rcp_check.plan(**JOB, target_minutes=math.nan), "target_minutes"),
     ],
@@ -182,3 +218,16 @@ def test_other_threads_run_while_it_works(arguments):
     finally:
         sys.setswitchinterval(interval)
     assert woke_early and has_ended.is_set()
+
+
+def test_an_interrupt_ends_a_search():
+    events = []
+    threading.Timer(0.2, _thread.interrupt_main).start()
+    # A profiler is told whether a compiled function returned or raised.
+    sys.setprofile(lambda _, event, function: events.append(event) if function is rcp_check._native.plan else None)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            rcp_check.plan(benchmark="deepseekv3_671b", accelerator="gb200", target_minutes=30, exhaustive=True)
+    finally:
+        sys.setprofile(None)
+    assert events == ["c_call", "c_exception"]

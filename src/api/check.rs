@@ -103,6 +103,13 @@ pub fn check(
         .map(|path| path.as_ref().to_owned())
         .collect();
     ensure_exist(&paths)?;
+    ensure_exist(
+        options
+            .config
+            .iter()
+            .chain(&options.data)
+            .chain(&options.custom_rcps),
+    )?;
     ensure_codes("allow", &options.allow)?;
     ensure_codes("deny", &options.deny)?;
     let report = checker::check(&request(paths, options), &Progress::default())?;

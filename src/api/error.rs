@@ -4,6 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use crate::forecast::OpenInput;
+use crate::job::specs::UnknownName;
 use crate::job::{self, Input};
 use crate::results::published;
 use crate::{authoring, catalog, check, checker, forecast, inspect, sim, text};
@@ -47,7 +48,7 @@ pub enum Error {
         /// What is wrong with the record.
         reason: String,
     },
-    /// The data is unusable, or lacks the benchmark that was asked for.
+    /// The data is unusable, or lacks what was asked for.
     #[error(transparent)]
     Data(Cause),
     /// Nothing could be checked.
@@ -68,6 +69,19 @@ impl Error {
             reason: reason.to_string(),
         }
     }
+
+    /// A name that the data lacks is the fault of the input that gave it.
+    fn from_simulator_data(cause: Cause) -> Self {
+        if let Some(unknown) = cause.downcast_ref::<UnknownName>()
+            && let Some(input) = Input::named(unknown.kind)
+        {
+            return Self::invalid(input.name(), unknown);
+        }
+        match cause.downcast::<catalog::Error>() {
+            Ok(cause) => Self::from(*cause),
+            Err(other) => Self::Simulate(other),
+        }
+    }
 }
 
 impl From<catalog::Error> for Error {
@@ -75,6 +89,9 @@ impl From<catalog::Error> for Error {
         match &error {
             catalog::Error::UnknownRound { known, .. } => {
                 Self::invalid("ruleset", format!("{error}: {known}"))
+            }
+            catalog::Error::UnknownBenchmark { .. } | catalog::Error::NotInRound { .. } => {
+                Self::invalid("benchmark", error)
             }
             _ => Self::Data(error.into()),
         }
@@ -94,6 +111,8 @@ impl From<published::Error> for Error {
     fn from(error: published::Error) -> Self {
         match error {
             published::Error::Catalog(cause) => cause.into(),
+            published::Error::RoundNotCovered { .. } => Self::invalid("ruleset", error),
+            published::Error::NoSuch { field, .. } => Self::invalid(field.into(), error),
             other => Self::Data(other.into()),
         }
     }
@@ -149,10 +168,7 @@ impl From<sim::Error> for Error {
             sim::Error::NoEpoch(_) => Self::MissingInputs(vec![Input::EpochSamples]),
             sim::Error::LacksPrecision { .. } => Self::invalid(Input::Precision.name(), error),
             sim::Error::Job(cause) => cause.into(),
-            sim::Error::Data(cause) => match cause.downcast::<catalog::Error>() {
-                Ok(cause) => Self::from(*cause),
-                Err(other) => Self::Simulate(other),
-            },
+            sim::Error::Data(cause) => Self::from_simulator_data(cause),
             other => Self::Simulate(other.into()),
         }
     }

@@ -3,10 +3,9 @@
 use super::error::Error;
 use super::finding::{Finding, public_findings};
 use super::job::Job;
-use crate::catalog::Catalog;
+use super::options::load_catalog;
 use crate::forecast;
 use crate::report::json;
-use crate::threads;
 
 /// The time and memory of one job.
 #[derive(Clone, Debug)]
@@ -46,8 +45,7 @@ pub struct Estimate {
 /// # Ok::<(), Error>(())
 /// ```
 pub fn estimate(job: &Job) -> Result<Estimate, Error> {
-    threads::start();
-    let catalog = Catalog::load(job.data.as_deref())?;
+    let catalog = load_catalog(job.data.as_deref())?;
     let mut simulator = job.simulator(&catalog)?;
     let forecast = forecast::estimate(&mut simulator, &job.inputs, &job.sources()?)?;
     let estimate = &forecast.result;

@@ -4,10 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::error::Error;
 use super::finding::{Finding, public_findings};
-use super::options::{ensure_exist, ensure_not_zero, parse_optional_round};
-use crate::catalog::Catalog;
+use super::options::{ensure_exist, ensure_not_zero, load_catalog, parse_optional_round};
 use crate::report::json;
-use crate::threads;
 
 /// What is known of a run beyond its log. Each field does what the flag of its name does.
 #[derive(Clone, Debug, Default)]
@@ -58,7 +56,6 @@ pub struct Inspection {
 /// # Ok::<(), rcp_check::Error>(())
 /// ```
 pub fn inspect(log: impl AsRef<Path>, options: &InspectOptions) -> Result<Inspection, Error> {
-    threads::start();
     ensure_exist([&log])?;
     ensure_exist(&options.config)?;
     ensure_not_zero("gbs", options.gbs)?;
@@ -71,7 +68,7 @@ pub fn inspect(log: impl AsRef<Path>, options: &InspectOptions) -> Result<Inspec
         configs: options.config.clone(),
         strict: options.strict,
     };
-    let catalog = Catalog::load(options.data.as_deref())?;
+    let catalog = load_catalog(options.data.as_deref())?;
     let inspection = crate::inspect::inspect(&catalog, log.as_ref(), &known)?;
     Ok(Inspection {
         passed: inspection.passed,

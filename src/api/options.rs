@@ -4,7 +4,15 @@ use std::fs;
 use std::path::Path;
 
 use super::error::Error;
-use crate::catalog::RoundId;
+use crate::catalog::{Catalog, RoundId};
+use crate::threads;
+
+/// The first step of a function's work, which may be parallel from here on.
+pub fn load_catalog(data: Option<&Path>) -> Result<Catalog, Error> {
+    threads::start();
+    ensure_exist(data)?;
+    Ok(Catalog::load(data)?)
+}
 
 pub fn parse_round(text: &str) -> Result<RoundId, Error> {
     text.parse()

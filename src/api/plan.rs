@@ -5,14 +5,12 @@ use std::collections::BTreeMap;
 use super::error::Error;
 use super::finding::{Finding, public_findings};
 use super::job::Job;
-use super::options::ensure_not_zero;
-use crate::catalog::Catalog;
+use super::options::{ensure_not_zero, load_catalog};
 use crate::forecast;
 use crate::job::Input;
 use crate::log::Progress;
 use crate::report::json;
 use crate::sim;
-use crate::threads;
 
 /// What to search. Each field does what the flag of its name does.
 #[derive(Clone, Debug, Default)]
@@ -97,7 +95,6 @@ pub struct Plan {
 /// # Ok::<(), rcp_check::Error>(())
 /// ```
 pub fn plan(job: &Job, options: &PlanOptions) -> Result<PlanReport, Error> {
-    threads::start();
     ensure_valid(options)?;
     let mut inputs = job.inputs.clone();
     let mut search = sim::plan::Options {
@@ -115,7 +112,7 @@ pub fn plan(job: &Job, options: &PlanOptions) -> Result<PlanReport, Error> {
     if let Some(top) = options.top {
         search.top = top;
     }
-    let catalog = Catalog::load(job.data.as_deref())?;
+    let catalog = load_catalog(job.data.as_deref())?;
     let mut simulator = job.simulator(&catalog)?;
     let (sources, progress) = (job.sources()?, Progress::default());
     let forecast = forecast::plan(&mut simulator, &inputs, &sources, &search, &progress)?;

@@ -3,8 +3,7 @@
 use std::path::PathBuf;
 
 use super::error::Error;
-use super::options::parse_round;
-use crate::catalog::Catalog;
+use super::options::{load_catalog, parse_round};
 use crate::catalog::rules::Division;
 use crate::report::json;
 use crate::results::published::{self as listing, Filter};
@@ -83,7 +82,7 @@ pub fn published(options: &PublishedOptions) -> Result<PublishedReport, Error> {
         submitters: options.submitter.clone(),
         division: options.division,
     };
-    let listing = listing::published(&Catalog::load(options.data.as_deref())?, &filter)?;
+    let listing = listing::published(&load_catalog(options.data.as_deref())?, &filter)?;
     Ok(PublishedReport {
         json: json::render(&listing)?,
         results: listing.results.into_iter().map(public_result).collect(),

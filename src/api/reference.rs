@@ -4,12 +4,10 @@ use std::path::PathBuf;
 
 use super::error::Error;
 use super::finding::{Finding, public_findings};
-use super::options::{ensure_not_zero, parse_optional_round};
+use super::options::{ensure_not_zero, load_catalog, parse_optional_round};
 use crate::authoring::{self, ShowOptions};
-use crate::catalog::Catalog;
 use crate::convergence::Method;
 use crate::report::json;
-use crate::threads;
 
 /// Which reference to look at. Each field does what the flag of its name does.
 #[derive(Clone, Debug, Default)]
@@ -19,6 +17,10 @@ pub struct ReferenceOptions {
     pub ruleset: Option<String>,
     /// The global batch size to give the limits for.
     pub gbs: Option<u64>,
+    /// Keep in force the entries that pruning would drop.
+    pub unpruned: bool,
+    /// Seeds the draws behind the chance of failing.
+    pub seed: u64,
     /// Whom to follow where the official checker and the rules' text differ.
     pub method: Method,
     /// A folder of data files to lay over the built-in ones.
@@ -29,13 +31,13 @@ pub struct ReferenceOptions {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct ReferenceReport {
-    /// False if the rules forbid the batch size.
+    /// False if the rules forbid the batch size, or no RCP covers it.
     pub passed: bool,
     /// The reference's mean at the batch size, if one was given and has a reference.
     pub reference_mean: Option<f64>,
     /// The lowest mean that passes there.
     pub min_mean: Option<f64>,
-    /// An error if the rules forbid the batch size, and the faults of the entries that were used.
+    /// Why it has not passed, and the faults of the entries that were used.
     pub findings: Vec<Finding>,
     /// The whole report with its entries, as `rcp show --format json` prints it.
     pub json: String,
@@ -54,16 +56,17 @@ pub struct ReferenceReport {
 /// # Ok::<(), rcp_check::Error>(())
 /// ```
 pub fn reference(benchmark: &str, options: &ReferenceOptions) -> Result<ReferenceReport, Error> {
-    threads::start();
     ensure_not_zero("gbs", options.gbs)?;
     let query = ShowOptions {
         benchmark: benchmark.to_owned(),
         batch_size: options.gbs,
         ruleset: parse_optional_round(options.ruleset.as_deref())?,
         method: options.method,
+        keep_pruned_entries: options.unpruned,
+        seed: options.seed,
         ..ShowOptions::default()
     };
-    let shown = authoring::show(&Catalog::load(options.data.as_deref())?, &query)?;
+    let shown = authoring::show(&load_catalog(options.data.as_deref())?, &query)?;
     let outlook = shown.outlook.as_ref();
     Ok(ReferenceReport {
         passed: shown.passed,

@@ -18,7 +18,7 @@ use crate::sim::plan::{Contenders, Options};
 
 const AFTER_HELP: &str = "Batch size, layout and precision flags that are given are held fixed; \
                           the others are searched, whatever default they name.";
-const PROGRESS_BAR: &str = "Searching {wide_bar} {pos}/{len} machines";
+const PROGRESS_BAR: &str = "Searching {wide_bar} {pos}/{len} searches done after {elapsed}";
 
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP)]

@@ -54,7 +54,7 @@ type EntryFault = Box<dyn std::error::Error + Send + Sync>;
 #[derive(Debug, thiserror::Error)]
 #[error("there is no {kind} `{name}`{hint}")]
 pub struct UnknownName {
-    kind: &'static str,
+    pub kind: &'static str,
     name: String,
     /// The closest name, as the end of a sentence.
     hint: String,

@@ -2,7 +2,7 @@ use crate::catalog::RoundId;
 use crate::{catalog, files, overwrite, text};
 
 /// What published results are filtered by.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
 pub enum Field {
     Benchmark,

@@ -39,6 +39,8 @@ pub fn scan(
     options: &Options,
     progress: &Progress,
 ) -> Plans {
+    // The ranking on the chosen machine is a last step, which can take as long as all others.
+    progress.expect(1);
     let (mut scaling, largest) = match counts.last() {
         Some(&largest) => (each_machine(searcher, counts, progress), largest),
         None => (
@@ -60,6 +62,7 @@ pub fn scan(
         Some(count) => ranking = searcher.ranking(count, options.top),
         None => found.push(findings::no_layout(searcher.obstacle(largest))),
     }
+    progress.advance(1);
     if let Some(best) = ranking.plans.first() {
         found.extend(findings::chosen_precision(&ranking.precisions));
         found.extend_from_slice(&best.estimate.findings);
