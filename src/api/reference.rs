@@ -64,7 +64,6 @@ pub fn reference(benchmark: &str, options: &ReferenceOptions) -> Result<Referenc
         method: options.method,
         keep_pruned_entries: options.unpruned,
         seed: options.seed,
-        ..ShowOptions::default()
     };
     let shown = authoring::show(&load_catalog(options.data.as_deref())?, &query)?;
     let outlook = shown.outlook.as_ref();

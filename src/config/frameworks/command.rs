@@ -326,13 +326,13 @@ pub fn flags(tokens: &[Text], start: &Place) -> Settings {
     settings
 }
 
-/// Reads `name=value`, as Hydra and MaxText do. Hydra's `+` before a name adds it, and NeMo's
-/// launcher mounts all names under `training`.
+/// Reads `name=value`, as Hydra and MaxText do. Hydra's `+` before a name adds it, its `~`
+/// deletes it, and NeMo's launcher mounts all names under `training`.
 pub fn assignments(tokens: &[Text], start: &Place) -> Settings {
     let mut settings = Settings::default();
     for (index, token) in tokens.iter().enumerate() {
         let written = token.read();
-        let Some((name, value)) = written.split_once('=') else {
+        let Some((name, value)) = deletion(&written).or(written.split_once('=')) else {
             continue;
         };
         let name = name.trim_start_matches('+');
@@ -347,6 +347,17 @@ pub fn assignments(tokens: &[Text], start: &Place) -> Settings {
         }
     }
     settings
+}
+
+/// The name that `~name` or `~name=value` deletes, with the value that says so.
+fn deletion(word: &str) -> Option<(&str, &str)> {
+    let name = word.strip_prefix('~')?.split('=').next()?;
+    // Otherwise it is a path below a user's home.
+    if name.contains('.') && !name.contains('/') {
+        Some((name, "null"))
+    } else {
+        None
+    }
 }
 
 /// A value with the words behind it, up to the bracket that closes it if it is a list.

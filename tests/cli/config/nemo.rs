@@ -91,6 +91,17 @@ fn overrides_are_laid_over_the_file_before_them() {
 }
 
 #[test]
+fn an_override_can_delete_a_setting() {
+    let yaml = fixture("nemo_20b.yaml");
+    let script = fixture("nemo_overrides.sh");
+    let deleting = format!("{} ~model.tensor_model_parallel_size", script.trim_end());
+    for (script, expected) in [(&script, "tp=4"), (&deleting, "tp=1")] {
+        let found = estimate(&[("nemo_20b.yaml", &yaml), ("run.sh", script)], "");
+        assert_inputs(&found, expected);
+    }
+}
+
+#[test]
 fn overrides_alone_stand_on_nemos_defaults() {
     let script = "SPLIT=2\npython gpt.py trainer.num_nodes=2 trainer.devices=8 \
                   model.global_batch_size=64 model.tensor_model_parallel_size=$SPLIT";
