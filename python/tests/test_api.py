@@ -3,6 +3,7 @@ import json
 import math
 import multiprocessing
 import pickle
+import signal
 import subprocess
 import sys
 import threading
@@ -222,6 +223,8 @@ def test_other_threads_run_while_it_works(arguments):
 
 def test_an_interrupt_ends_a_search():
     events = []
+    # A job in the background starts with the signal ignored.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(0.2, _thread.interrupt_main).start()
     # A profiler is told whether a compiled function returned or raised.
     sys.setprofile(lambda _, event, function: events.append(event) if function is rcp_check._native.plan else None)
@@ -230,4 +233,5 @@ def test_an_interrupt_ends_a_search():
             rcp_check.plan(benchmark="deepseekv3_671b", accelerator="gb200", target_minutes=30, exhaustive=True)
     finally:
         sys.setprofile(None)
+        signal.signal(signal.SIGINT, handler)
     assert events == ["c_call", "c_exception"]
