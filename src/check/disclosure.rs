@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use logging_parsers::Value;
+use logging_parsers::{RawValue, Value};
 use serde::Serialize;
 
 use crate::log::{PARALLELISM_KEYS, PRECISION_KEYS, Run, is_hyperparameter};
@@ -98,7 +98,12 @@ fn labelled<T: fmt::Display>(parts: &[(&str, &Option<T>)]) -> String {
 
 /// Those that most runs have in common, all from one run so that they belong together.
 pub fn hyperparameters(runs: &[&Run]) -> BTreeMap<String, serde_json::Value> {
-    let sets: Vec<_> = runs.iter().map(|run| hyperparameters_of(run)).collect();
+    let mut logged: Vec<_> = runs.iter().map(|run| hyperparameters_of(run)).collect();
+    // In the usual case, one run's values stand for all.
+    if logged.iter().all(|set| *set == logged[0]) {
+        logged.truncate(1);
+    }
+    let sets: Vec<_> = logged.into_iter().map(parsed).collect();
     let mut distinct = Vec::new();
     let mut places = Vec::new();
     for set in &sets {
@@ -117,12 +122,14 @@ pub fn hyperparameters(runs: &[&Run]) -> BTreeMap<String, serde_json::Value> {
         .collect()
 }
 
-fn hyperparameters_of(run: &Run) -> Vec<(&str, &Value)> {
-    run.settings
-        .iter()
-        .filter(|(key, _)| is_hyperparameter(key))
-        .map(|(key, setting)| (key.as_str(), &setting.value))
-        .collect()
+fn hyperparameters_of(run: &Run) -> Vec<(&str, RawValue<'_>)> {
+    let settings = run.settings.iter();
+    settings.filter(|(key, _)| is_hyperparameter(key)).collect()
+}
+
+fn parsed<'a>(set: Vec<(&'a str, RawValue<'_>)>) -> Vec<(&'a str, Value)> {
+    let set = set.into_iter();
+    set.map(|(key, value)| (key, value.parse())).collect()
 }
 
 /// What JSON cannot hold, such as NaN, becomes text.

@@ -1,6 +1,5 @@
 //! The facts of a log that outlive its records.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::Serializer;
@@ -9,7 +8,7 @@ use super::evaluations::{Convergence, Evaluation, PointSource, convergence, eval
 use super::keys::{BENCHMARK_KEY, DIVISION_KEY};
 use super::records::Log;
 use super::seed::Seed;
-use super::settings::{Setting, settings};
+use super::settings::Settings;
 use super::stored::{Logged, plain_text};
 use crate::catalog::rules::Division;
 use crate::catalog::{BATCH_SIZE_KEY, Benchmark};
@@ -34,8 +33,7 @@ pub struct Run {
     pub start_source: Option<String>,
     pub stop_ms: Option<f64>,
     pub seeds: Vec<Seed>,
-    /// The first value of every key that has one.
-    pub settings: BTreeMap<String, Setting>,
+    pub settings: Settings,
     /// None without a benchmark, which says where their positions are logged.
     pub evaluations: Vec<Evaluation>,
     /// See [`Log::fingerprint`]; `None` without records.
@@ -66,7 +64,7 @@ impl Run {
             start_source: start.and_then(source_of),
             stop_ms: stop.map(|stop| stop.time_ms),
             seeds: log.records("seed").map(Seed::of).collect(),
-            settings: settings(log),
+            settings: Settings::of(log),
             ..Self::default()
         };
         if log.record_count > 0 {
@@ -189,8 +187,8 @@ mod tests {
         let run = Run::new(&log, Some(&benchmark));
         assert_eq!(run.batch_size, Some(6144));
         assert_eq!(run.number("max_sequence_length"), Some(2048.0));
-        assert_eq!(run.settings["max_sequence_length"].line, 12);
-        assert!(!run.settings.contains_key("init_start"));
+        assert_eq!(run.settings.line("max_sequence_length"), Some(12));
+        assert!(run.settings.get("init_start").is_none());
         let source = std::fs::read_to_string(path).unwrap();
         assert_eq!(
             run.evaluations.len(),

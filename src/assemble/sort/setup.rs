@@ -34,15 +34,12 @@ pub struct RunSetup {
 impl RunSetup {
     pub fn of(run: &Run) -> Self {
         let mut setup = Self::default();
-        for (key, setting) in &run.settings {
-            if MACHINE_KEYS.contains(&key.as_str()) {
-                setup
-                    .machine
-                    .insert(key.clone(), comparable(&setting.value));
+        for (key, value) in run.settings.iter() {
+            let value = comparable(&value.parse());
+            if MACHINE_KEYS.contains(&key) {
+                setup.machine.insert(key.to_owned(), value);
             } else if is_setting(key) {
-                setup
-                    .settings
-                    .insert(key.clone(), comparable(&setting.value));
+                setup.settings.insert(key.to_owned(), value);
             }
         }
         if let Some(size) = run.batch_size {

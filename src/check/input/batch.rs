@@ -27,7 +27,7 @@ impl RunTrace {
             path: run.path.clone(),
             fingerprint: run.fingerprint,
             times: times.map(|(start, stop)| [start.to_bits(), stop.to_bits()]),
-            config_file: run.settings.get("config_filename").cloned(),
+            config_file: run.settings.get("config_filename"),
         }
     }
 }

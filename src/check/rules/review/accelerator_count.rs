@@ -47,7 +47,7 @@ fn count(submission: &Submission<'_>, rules: &ReviewRules) -> Vec<Finding> {
 fn mismatch(run: &Run, accelerators: u64, packs_sequences: bool) -> Option<Finding> {
     let key = LOCAL_BATCH_KEYS
         .into_iter()
-        .find(|key| run.settings.contains_key(*key))?;
+        .find(|key| run.settings.line(key).is_some())?;
     let (local, batch_size) = (run.number(key)?, run.batch_size? as f64);
     let steps = run.number(ACCUMULATION_KEY).unwrap_or(1.0);
     let mut factors = vec![steps];

@@ -20,5 +20,5 @@ pub fn start_of(run: &Run) -> Place {
 
 /// Where a run logs a key, if it does.
 pub fn setting_of(run: &Run, key: &str) -> Option<Place> {
-    Some(Place::new(&run.path, Some(run.settings.get(key)?.line)))
+    Some(Place::new(&run.path, Some(run.settings.line(key)?)))
 }

@@ -52,13 +52,14 @@ fn sample_count(input: &LogInput<'_>, rules: &ReviewRules) -> Vec<Finding> {
 
 fn mismatch(run: &Run, key: &str, logged: u64, sizes: &[u64]) -> Finding {
     let expected = text::list(sizes.iter().map(|size| number(*size as f64)), "or");
-    SAMPLE_COUNT
+    let mut finding = SAMPLE_COUNT
         .finding(format!(
             "{key} is {}, expected {expected}",
             number(logged as f64)
         ))
-        .on_line(run.settings[key].line)
-        .with_help("check that the run reads the whole data set")
+        .with_help("check that the run reads the whole data set");
+    finding.line = run.settings.line(key);
+    finding
 }
 
 #[cfg(test)]

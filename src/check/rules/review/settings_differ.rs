@@ -27,9 +27,10 @@ pub const GROUP: Group = Group {
 };
 
 fn settings_differ(submission: &Submission<'_>, _: &ReviewRules) -> Vec<Finding> {
-    let keys: BTreeSet<&String> = submission
+    let keys: BTreeSet<&str> = submission
         .runs()
-        .flat_map(|run| run.settings.keys())
+        .flat_map(|run| run.settings.iter())
+        .map(|(key, _)| key)
         .filter(|key| is_compared(key))
         .collect();
     let mut found = Vec::new();
@@ -55,11 +56,13 @@ fn is_compared(key: &str) -> bool {
 
 /// The usual case, which needs no formatting.
 fn is_alike_in_all(submission: &Submission<'_>, key: &str) -> bool {
-    let mut settings = submission.runs().filter_map(|run| run.settings.get(key));
+    let mut settings = submission
+        .runs()
+        .filter_map(|run| run.settings.as_logged(key));
     let Some(first) = settings.next() else {
         return true;
     };
-    settings.all(|other| other.value == first.value)
+    settings.all(|other| other == first)
 }
 
 /// A number to six digits, or any other value as it is.
