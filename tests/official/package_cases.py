@@ -232,6 +232,8 @@ LOG_EDITS: dict[str, TextEdit] = {
     "a key like an evaluation": before("init_stop", record("target_eval_accuracy", 2.69)),
     "a key like an evaluation, with a position": before("init_stop", record("best_eval_accuracy", 3, epoch_num=0)),
     "a late key like an evaluation": before("run_stop", record("best_eval_accuracy", 3, epoch_num=0)),
+    "two watched words in one record": before("seed", record("dump", "global_batch_size, eval_accuracy")),
+    "a run_stop like an evaluation": in_record("run_stop", '"status"', '"eval_accuracy": 2, "epoch_num": 1, "status"'),
     "an evaluation without epoch_num": in_record("eval_accuracy", "epoch_num", "samples_count"),
     "an evaluation's position in quotes": in_record("eval_accuracy", r'"epoch_num": (\d+)', r'"epoch_num": "\2"'),
     "an evaluation that is null": set_value("eval_accuracy", "null", count=1),
