@@ -7,7 +7,6 @@ use super::finding::{Finding, public_findings};
 use super::options::ensure_exist;
 use crate::check::{Check, ResultReport};
 use crate::checker::{self, ConfigSource, Request};
-use crate::codes;
 use crate::convergence::Method;
 use crate::log::Progress;
 use crate::report::json;
@@ -110,8 +109,6 @@ pub fn check(
             .chain(&options.data)
             .chain(&options.custom_rcps),
     )?;
-    ensure_codes("allow", &options.allow)?;
-    ensure_codes("deny", &options.deny)?;
     let report = checker::check(&request(paths, options), &Progress::default())?;
     Ok(CheckReport {
         passed: report.passed && report.complete,
@@ -120,13 +117,6 @@ pub fn check(
         findings: public_findings(report.findings.iter().map(|reported| &reported.finding)),
         json: json::render(&report)?,
     })
-}
-
-fn ensure_codes(option: &'static str, names: &[String]) -> Result<(), Error> {
-    for name in names {
-        codes::find(name).map_err(|unknown| Error::invalid(option, unknown))?;
-    }
-    Ok(())
 }
 
 fn request(paths: Vec<PathBuf>, options: &CheckOptions) -> Request {

@@ -128,6 +128,7 @@ impl From<checker::Error> for Error {
     fn from(error: checker::Error) -> Self {
         match error {
             checker::Error::BadRound(reason) => Self::invalid("ruleset", reason),
+            checker::Error::UnknownCode { option, cause } => Self::invalid(option, cause),
             checker::Error::Catalog(cause)
             | checker::Error::Check(check::Error::Catalog(cause)) => cause.into(),
             other => Self::Check(other.into()),

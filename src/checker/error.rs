@@ -14,8 +14,11 @@ pub enum Error {
     BadRound(String),
     #[error(transparent)]
     UnknownRound(#[from] UnknownRound),
-    #[error(transparent)]
-    UnknownCode(#[from] codes::UnknownCode),
+    #[error("{cause}")]
+    UnknownCode {
+        option: &'static str,
+        cause: codes::UnknownCode,
+    },
     /// Whoever wrote the package may have written the file, and nobody asked for it.
     #[error("{file} was found, not named, and its {setting} could turn a failure into a pass")]
     FoundConfigLoosens { file: String, setting: String },

@@ -135,8 +135,8 @@ fn custom_rcps(
 
 fn policy(request: &Request, config: &CheckConfig) -> Result<Policy, Error> {
     let mut policy = Policy {
-        allow: find_codes(&request.allow)?,
-        deny: find_codes(&request.deny)?,
+        allow: find_codes("allow", &request.allow)?,
+        deny: find_codes("deny", &request.deny)?,
         hide: Vec::new(),
         strict: request.strict || request.werror || config.strict || config.werror,
     };
@@ -155,8 +155,11 @@ fn policy(request: &Request, config: &CheckConfig) -> Result<Policy, Error> {
     Ok(policy)
 }
 
-fn find_codes(names: &[String]) -> Result<Vec<&'static Code>, codes::UnknownCode> {
-    names.iter().map(|name| codes::find(name)).collect()
+fn find_codes(option: &'static str, names: &[String]) -> Result<Vec<&'static Code>, Error> {
+    names
+        .iter()
+        .map(|name| codes::find(name).map_err(|cause| Error::UnknownCode { option, cause }))
+        .collect()
 }
 
 #[cfg(test)]
