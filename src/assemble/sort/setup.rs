@@ -35,12 +35,14 @@ impl RunSetup {
     pub fn of(run: &Run) -> Self {
         let mut setup = Self::default();
         for (key, value) in run.settings.iter() {
-            let value = comparable(&value.parse());
-            if MACHINE_KEYS.contains(&key) {
-                setup.machine.insert(key.to_owned(), value);
+            let values = if MACHINE_KEYS.contains(&key) {
+                &mut setup.machine
             } else if is_setting(key) {
-                setup.settings.insert(key.to_owned(), value);
-            }
+                &mut setup.settings
+            } else {
+                continue;
+            };
+            values.insert(key.to_owned(), comparable(&value.parse()));
         }
         if let Some(size) = run.batch_size {
             let key = BATCH_SIZE_KEY.to_owned();
