@@ -3,7 +3,7 @@
 use crate::catalog::Catalog;
 use crate::convergence::Reference;
 use crate::job::specs::{self, Specs};
-use crate::log::Log;
+use crate::log::{Log, TRAIN_SAMPLES_KEY};
 
 pub fn steps_per_epoch(
     catalog: &Catalog,
@@ -15,7 +15,7 @@ pub fn steps_per_epoch(
     let workload = specs.workloads.get(&reference.benchmark.name).ok();
     let data_set = workload.and_then(|(_, known)| known.epoch_samples(reference.round.id.version));
     let logged = log
-        .first("train_samples")
+        .first(TRAIN_SAMPLES_KEY)
         .and_then(|record| record.value().to_number())
         .filter(|count| (1.0..1e15).contains(count));
     Ok(steps(logged, data_set, batch_size as f64))

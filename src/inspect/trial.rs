@@ -5,12 +5,12 @@ use crate::catalog::rules::{Division, KeyRules, Ruleset};
 use crate::check::compliance::{self, KEY_MISSING};
 use crate::check::seeds;
 use crate::finding::{Finding, Severity};
-use crate::log::{EVALUATION_KEYS, Log};
+use crate::log::{EVALUATION_KEYS, Log, TRAIN_SAMPLES_KEY};
 use crate::text;
 
 /// The rules forbid touching the data before `run_start`, so jobs log its size at any time after,
 /// and many only as they end. Its absence from a trial is therefore never an error.
-const SIZES_OF_DATA: [&str; 2] = ["train_samples", "eval_samples"];
+const SIZES_OF_DATA: [&str; 2] = [TRAIN_SAMPLES_KEY, "eval_samples"];
 
 /// How much a setting weighs that is not logged yet.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

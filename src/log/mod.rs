@@ -18,7 +18,7 @@ pub use evaluations::{Evaluation, Metrics, PointSource, evaluations, position};
 pub use events::read_events;
 pub use keys::{
     ACCUMULATION_KEY, BENCHMARK_KEY, DIVISION_KEY, EVALUATION_KEYS, PARALLELISM_KEYS,
-    PRECISION_KEYS, is_hyperparameter,
+    PRECISION_KEYS, TRAIN_SAMPLES_KEY, is_hyperparameter,
 };
 pub use lookalikes::MARKER;
 #[cfg(feature = "internals")]

@@ -6,7 +6,7 @@ use crate::check::kind::Check;
 use crate::check::review_rules::ReviewRules;
 use crate::check::rule::{Group, Judge, Rule};
 use crate::finding::{Finding, codes};
-use crate::log::Run;
+use crate::log::{Run, TRAIN_SAMPLES_KEY};
 use crate::text::{self, number};
 
 codes! {
@@ -42,10 +42,10 @@ fn sample_count(input: &LogInput<'_>, rules: &ReviewRules) -> Vec<Finding> {
     {
         found.push(mismatch(run, "eval_samples", logged, sizes));
     }
-    if let (Some(logged), Some(size)) = (run.count("train_samples"), demands.train_samples)
+    if let (Some(logged), Some(size)) = (run.count(TRAIN_SAMPLES_KEY), demands.train_samples)
         && logged != size
     {
-        found.push(mismatch(run, "train_samples", logged, &[size]));
+        found.push(mismatch(run, TRAIN_SAMPLES_KEY, logged, &[size]));
     }
     found
 }
